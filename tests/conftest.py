@@ -35,7 +35,7 @@ def repo(tmp_path, home):
 
 @pytest.fixture
 def dog(repo):
-    """Runs the launcher in `repo`."""
+    """Runs dog in `repo`."""
     return Dog(repo)
 
 

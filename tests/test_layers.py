@@ -16,9 +16,12 @@ MODULES = sorted(SOURCE.glob("dog_memory/**/*.py"))
 LAYERS = [
     ("cli", "hooks"),
     ("recall",),
-    ("knowledge", "session"),
+    ("kb",),
+    ("formats",),
     ("learnings",),
-    ("instructions",),
+    ("triggers", "session"),
+    ("edits",),
+    ("store",),
     ("search",),
     ("core",),
 ]

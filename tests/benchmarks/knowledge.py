@@ -16,8 +16,8 @@ from pathlib import Path
 
 from tests.benchmarks.corpus import DATA, read_lines
 from tests.benchmarks.measuring import PEERS, place, print_table
-from tests.knowledge.library import memory, summary_of
-from tests.knowledge.quality import chinese_pages, hit_at_5
+from tests.kb.library import memory, summary_of
+from tests.kb.quality import chinese_pages, hit_at_5
 from tests.support.launcher import LAUNCHER, ROOT
 
 QMD = "@tobilu/qmd@2.8.3"
@@ -42,8 +42,10 @@ FILES_PER_MEMORY = 20
 _WAITING = f"""
 import json, sys
 sys.path.insert(0, {str(ROOT / "scripts")!r})
-from dog_memory.knowledge import bases, batches, ledger
-notes = batches.waiting_notes(bases.choose(None), ledger.Ledger(), [])
+from dog_memory.kb import ledger
+from dog_memory.kb import batch
+from dog_memory.store import bases
+notes = batch.waiting_notes(bases.choose(None), ledger.Ledger(), [])
 print(json.dumps([{{"path": note.path, "hash": note.hash, "part": 1}} for note in notes]))
 """
 

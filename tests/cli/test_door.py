@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.instructions.plans import doc, put, rule, snapshot
+from tests.edits.plans import doc, put, rule, snapshot
 from tests.support.launcher import LAUNCHER, ROOT
 
 TOKEN = "ghp_" + "a1B2" * 9

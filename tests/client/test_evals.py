@@ -8,7 +8,7 @@ import tempfile
 
 import pytest
 
-from tests.knowledge.library import answer_to
+from tests.kb.library import answer_to
 from tests.support.client import EXECUTABLE, PATIENCE_SECONDS
 from tests.support.launcher import ROOT
 from tests.support.markdown import follow, name_of, prompt_files, submit

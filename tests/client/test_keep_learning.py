@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.knowledge.formats import samples
-from tests.knowledge.library import Notes, answer_to, kept_at, summary_of
+from tests.formats import samples
+from tests.kb.library import Notes, answer_to, kept_at, summary_of
 from tests.support.markdown import ROOT, follow, submit
 from tests.support.mock_api import agent, ask, read, skill, write
 from tests.support.repos import commit, git

@@ -1,6 +1,6 @@
 import pytest
 
-from dog_memory.core.remotes import canonical, slug_of
+from dog_memory.core.project import canonical, slug_of
 
 
 @pytest.mark.parametrize(

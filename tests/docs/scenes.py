@@ -2,7 +2,7 @@
 
 import json
 
-from tests.knowledge.formats import samples
+from tests.formats import samples
 from tests.session import records
 from tests.support.manual import block
 from tests.support.repos import commit, git

@@ -7,19 +7,19 @@ import contextlib
 import io
 import sys
 
-from dog_memory.core import encodings, jsonl, remotes
+from dog_memory.core import encodings, frontmatter, jsonl, project
 from dog_memory.core.errors import DogError
 from dog_memory.core.secrets import redact
+from dog_memory.edits import skills
+from dog_memory.edits.adding import with_rule
+from dog_memory.edits.replacing import with_replacement
+from dog_memory.formats.reader import Unreadable, text_from_bytes
 from dog_memory.hooks.shell import calls_in
 from dog_memory.hooks.typed import split_typed
-from dog_memory.instructions import skills
-from dog_memory.instructions.adding import with_rule
-from dog_memory.instructions.replacing import with_replacement
-from dog_memory.knowledge import frontmatter, splitting
-from dog_memory.knowledge.formats.reader import Unreadable, text_from_bytes
+from dog_memory.kb import splitting
+from dog_memory.learnings.infer import with_extracted
 from dog_memory.learnings.review.claims import Stance
-from dog_memory.learnings.tagging import with_extracted
-from dog_memory.recall.notes import defused
+from dog_memory.recall.render import defused
 from dog_memory.search.words import terms
 from dog_memory.session.corrections import is_correction
 from dog_memory.session.typed import text_of
@@ -63,7 +63,7 @@ READERS = {
     "claims": (lambda line: Stance("", line), ("a", "1.", " ", "\n", "no ")),
     "prompt": (lambda line: is_correction(text_of(line)), (*RUNS, "<system-reminder></a")),
     "frame": (defused, ("<", "< ", "</")),
-    "remote": (lambda line: remotes.slug_of(f"https://{line}"), "a:@/"),
+    "remote": (lambda line: project.slug_of(f"https://{line}"), "a:@/"),
     "shell": (lambda line: calls_in(line, "/"), ("a", "'a ", "(", "cd a;", "a=b$a$a;", "a=b ")),
     "typed": (split_typed, ("a ", '--tag "a ')),
 }

@@ -4,7 +4,7 @@ import json
 import os
 import random
 
-from tests.knowledge.formats.test_fuzz import ROUNDS, mangled
+from tests.formats.test_fuzz import ROUNDS, mangled
 
 ODD_WORDS = [
     *"\0\r\n\t\x0c\x1b\x85\u2028\ufeff\u202e\u0301\ud800\udc80²٣İß缓🐕",

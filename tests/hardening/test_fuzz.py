@@ -8,9 +8,9 @@ import pytest
 
 from dog_memory.core import clock, jsonl
 from dog_memory.core.secrets import redact
+from dog_memory.edits.markdown import parse_outline
 from dog_memory.hooks.shell import calls_in
-from dog_memory.instructions.outline import parse_outline
-from dog_memory.knowledge import splitting
+from dog_memory.kb import splitting
 from dog_memory.session.corrections import is_correction
 from tests.hardening import samples
 from tests.hardening.mutating import (
@@ -24,7 +24,7 @@ from tests.hardening.mutating import (
 )
 from tests.hardening.running import write
 from tests.hardening.samples import ENTRY, FULL_ENTRY, MARKDOWN
-from tests.knowledge.library import answer_to, kept_at
+from tests.kb.library import answer_to, kept_at
 from tests.session.records import file_session
 from tests.support.stores import line, store_of, write_store
 

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from dog_memory.core.entry import MAX_ENTRY_BYTES
+from dog_memory.store.entry import MAX_ENTRY_BYTES
+from tests.formats.test_limits import CASES
 from tests.hardening.running import MEGABYTE, capped
-from tests.knowledge.formats.test_limits import CASES
 from tests.support.stores import entries_in, line, store_of, write_store
 
 

@@ -7,11 +7,12 @@ import pytest
 
 from dog_memory.core import clock
 from dog_memory.core.settings import Settings
-from dog_memory.knowledge import bases, runs
-from dog_memory.knowledge.exclusions import Exclusions
-from dog_memory.knowledge.notes import is_private, read_note
+from dog_memory.kb import runs
+from dog_memory.kb.exclusions import Exclusions
+from dog_memory.kb.note import is_private, read_note
+from dog_memory.store import bases
 from tests.hardening.running import write
-from tests.knowledge.library import kept_at
+from tests.kb.library import kept_at
 from tests.session import records
 from tests.support.stores import store_of
 

@@ -2,7 +2,7 @@
 
 import json
 
-from dog_memory.learnings.fingerprints import fingerprints
+from dog_memory.store.freshness import fingerprints
 
 SLUG = "git@example-com-team-app-git"
 

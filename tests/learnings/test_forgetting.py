@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from dog_memory.core.failures import log_failure
-from dog_memory.instructions import records
+from dog_memory.edits import journal
 from tests.learnings.stores import (
     add_core_memory,
     add_lines,
@@ -123,7 +123,7 @@ def test_a_purge_leaves_the_text_in_no_byte_of_the_home(dog, home, entry, forgot
 
     for word in ("zebrafax", "quokkamux", "wombatix", "numbatix"):
         assert files_holding(home, word) == [] and word not in told
-    assert list(records.newest_first()) == [], "the journal holds whole files, in base64"
+    assert list(journal.newest_first()) == [], "the journal holds whole files, in base64"
     assert "No file of dog's holds its text" in told and "can no longer be undone" in told
     assert dog("restore", entry.id, check=False).returncode == 1
     assert dog.titles() == ["Invoices round half up"]

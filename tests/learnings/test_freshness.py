@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from dog_memory.learnings.fingerprints import MAX_HASHED_BYTES
+from dog_memory.store.freshness import MAX_HASHED_BYTES
 from tests.learnings.stores import add_core_memory, add_lines, six_keys, store_in
 from tests.support.repos import commit, git, make_repo
 

@@ -1,10 +1,10 @@
 import pytest
 
 from dog_memory.search import query as queries
-from dog_memory.search.candidates import Scope
+from dog_memory.search.candidates import Selection
 from dog_memory.search.index import Index
 from dog_memory.search.query import Query
-from dog_memory.search.ranking import rank
+from dog_memory.search.rank import rank
 from dog_memory.search.words import fold
 
 
@@ -15,7 +15,7 @@ def ranked(text, *documents):
         fields = {"title": "", "body": "", **document}
         index.add(**fields, folded=fold(f"{fields['title']} {fields['body']}"))
     index.commit()
-    hits = rank([Scope(index)], Query(text, [index]), 10)
+    hits = rank([Selection(index)], Query(text, [index]), 10)
     index.close()
     return [hit.row - 1 for hit in hits]
 

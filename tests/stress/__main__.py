@@ -2,13 +2,8 @@
 
 import argparse
 import json
-import sys
 import tempfile
 from pathlib import Path
-
-from tests.support.launcher import ROOT
-
-sys.path.insert(0, str(ROOT / "scripts"))
 
 from tests.stress.crowd import run_crowd
 from tests.stress.full_disk import fill_often, on_a_small_disk

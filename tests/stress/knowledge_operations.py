@@ -1,6 +1,6 @@
 """`kb scan` and `kb record`, and what must hold when one is cut short."""
 
-from tests.knowledge.library import memory, summary_of
+from tests.kb.library import memory, summary_of
 from tests.stress.world import contents, objects_in
 
 

@@ -9,11 +9,11 @@ import subprocess
 
 import pytest
 
-from dog_memory.core import paths, system
-from dog_memory.instructions import records
-from dog_memory.knowledge import indexing, sources
-from dog_memory.knowledge.ledger import Ledger
-from dog_memory.learnings import saving
+from dog_memory.core import files, paths, programs
+from dog_memory.edits import journal
+from dog_memory.kb import indexing, sources
+from dog_memory.kb.ledger import Ledger
+from dog_memory.learnings import save
 from dog_memory.search.index import Index
 from tests.stress.knowledge_operations import Scan
 from tests.stress.world import World, bodies_in, contents
@@ -37,7 +37,7 @@ def killed_in(world, owner, name, *arguments, stdin=""):
 def test_undo_after_a_killed_apply_spares_the_plan_before_it(world):
     world.dog("apply", "-", stdin=[{"to": "project", "text": "Use pnpm."}])
     before = contents(world.repo)
-    killed_in(world, records, "commit", "apply", "-", stdin=[{"to": "project", "text": "Use rg."}])
+    killed_in(world, journal, "commit", "apply", "-", stdin=[{"to": "project", "text": "Use rg."}])
     asked = world.hook("PreToolUse", tool_name="Bash", tool_input={"command": "dog undo"})
     assert "interrupted plan" in asked and "pnpm" not in asked
     world.dog("undo")
@@ -47,7 +47,7 @@ def test_undo_after_a_killed_apply_spares_the_plan_before_it(world):
 @pytest.mark.parametrize("then", [["search"], ["hook", "--background"]], ids=["command", "session"])
 def test_whatever_runs_next_rolls_back_a_killed_plan(world, then):
     before = contents(world.repo)
-    killed_in(world, records, "commit", "apply", "-", stdin=[{"to": "project", "text": "Use rg."}])
+    killed_in(world, journal, "commit", "apply", "-", stdin=[{"to": "project", "text": "Use rg."}])
     assert contents(world.repo) != before
     world.dog(*then, stdin={"hook_event_name": "SessionStart", "cwd": str(world.repo)})
     assert contents(world.repo) == before
@@ -55,7 +55,7 @@ def test_whatever_runs_next_rolls_back_a_killed_plan(world, then):
 
 def test_a_killed_plan_whose_folder_became_a_file_blocks_no_other(world):
     plan = [{"to": "docs", "path": "docs/a.md", "text": "Retry."}]
-    killed_in(world, records, "commit", "apply", "-", stdin=plan)
+    killed_in(world, journal, "commit", "apply", "-", stdin=plan)
     shutil.rmtree(world.repo / "docs")
     (world.repo / "docs").write_text("A file now")
     assert world.json("apply", "-", stdin=[{"to": "project", "text": "Use rg."}])["id"]
@@ -96,7 +96,7 @@ def test_a_pin_does_not_bring_back_text_that_was_replaced_meanwhile(world):
     reader, writer = os.pipe()
 
     def start_the_other_half_way():
-        store = saving._store
+        store = save._store
 
         def late_store(*arguments):
             other = subprocess.Popen([LAUNCHER, "save", draft], pass_fds=[writer])
@@ -106,7 +106,7 @@ def test_a_pin_does_not_bring_back_text_that_was_replaced_meanwhile(world):
                 pass  # It waits its turn.
             store(*arguments)
 
-        saving._store = late_store
+        save._store = late_store
 
     pin = {"replaces": entry["id"], "pinned": True}
     assert world.attempt("save", "-", stdin=pin, in_child=start_the_other_half_way).status == 0
@@ -120,14 +120,14 @@ def test_a_writer_whose_index_went_to_memory_still_waits_for_the_lock(world):
     [entry] = world.json("save", "-", stdin=world.draft())
 
     def with_the_lock_busy_at_first():
-        create, try_lock, refusals = Index.__init__, system._try_lock, iter([True, False, False])
+        create, try_lock, refusals = Index.__init__, files._try_lock, iter([True, False, False])
 
         def in_memory(index, *arguments):
             create(index, *arguments)
             index.move_to_memory()
 
         Index.__init__ = in_memory
-        system._try_lock = lambda descriptor: next(refusals, True) and try_lock(descriptor)
+        files._try_lock = lambda descriptor: next(refusals, True) and try_lock(descriptor)
 
     assert world.attempt("forget", entry["id"], in_child=with_the_lock_busy_at_first).status == 0
 
@@ -180,7 +180,7 @@ def test_git_answers_with_over_a_thousand_files_open(world):
         pytest.skip("this process may not open so many files")
 
     def open_many():
-        system.allow_many_open_files()
+        files.allow_many_open_files()
         for _ in range(1100):
             os.dup(0)
 
@@ -203,6 +203,6 @@ def test_no_program_is_taken_from_the_working_directory(tmp_path, monkeypatch):
     (tmp_path / "pdftotext").touch(0o755)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", os.pathsep.join(["", "."]))
-    assert system.find_program("pdftotext") is None
+    assert programs.find_program("pdftotext") is None
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert system.find_program("pdftotext") == str(tmp_path / "pdftotext")
+    assert programs.find_program("pdftotext") == str(tmp_path / "pdftotext")

@@ -11,7 +11,7 @@ from dog_memory.core.errors import remedy
 from dog_memory.core.paths import dog_home, with_tilde
 from dog_memory.core.project import find_project
 from dog_memory.core.text import counted, one_line
-from dog_memory.learnings import forgetting
+from dog_memory.learnings import forget
 from dog_memory.learnings.library import Library
 
 FORGET_USAGE = """\
@@ -44,7 +44,7 @@ def run_restore(argv: list[str]) -> None:
     if not arguments.words:
         _list_history(library, arguments.has("--json"))
         return
-    entry = forgetting.restore(library, arguments.one("ID"))
+    entry = forget.restore(library, arguments.one("ID"))
     if arguments.has("--json"):
         say_json(entry)
     else:
@@ -52,7 +52,7 @@ def run_restore(argv: list[str]) -> None:
 
 
 def _forget(library: Library, entry_id: str) -> tuple[str, list[str]]:
-    stored = forgetting.forget(library, entry_id)
+    stored = forget.forget(library, entry_id)
     title = one_line(stored.entry["title"])
     lines = [f'Forgot "{title}". To undo: {remedy("restore")} {stored.id}']
     if stored.id in library.team_folder.ids():
@@ -62,7 +62,7 @@ def _forget(library: Library, entry_id: str) -> tuple[str, list[str]]:
 
 def _purge(library: Library, entry_id: str) -> tuple[str, list[str]]:
     from dog_memory.learnings.importing import shown_path
-    from dog_memory.learnings.purging import purge
+    from dog_memory.learnings.purge import purge
 
     erased = purge(library, entry_id)
     outcome = "Other records say the same, and were left as they are:"
@@ -93,7 +93,7 @@ def _purge(library: Library, entry_id: str) -> tuple[str, list[str]]:
 
 
 def _list_history(library: Library, as_json: bool) -> None:
-    past = [entry for _, entry in reversed(forgetting.history(library))]
+    past = [entry for _, entry in reversed(forget.history(library))]
     if as_json:
         say_json(past)
         return

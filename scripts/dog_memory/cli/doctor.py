@@ -10,11 +10,10 @@ from dog_memory.cli.checks import stores, surroundings
 from dog_memory.cli.checks.checkup import Checkup
 from dog_memory.cli.output import Progress, say, say_json
 from dog_memory.core.errors import DogError, explain
-from dog_memory.core.project import find_project
-from dog_memory.core.remotes import public_name
+from dog_memory.core.project import find_project, public_name
 from dog_memory.core.text import counted, one_line, shorten
-from dog_memory.learnings import folders
 from dog_memory.learnings.library import Library
+from dog_memory.store import folders
 
 USAGE = """\
 dog doctor [--json]

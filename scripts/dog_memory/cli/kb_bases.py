@@ -9,9 +9,10 @@ from dog_memory.cli.kb_report import folder_label
 from dog_memory.cli.output import say, say_json
 from dog_memory.core.project import find_project
 from dog_memory.core.text import counted
-from dog_memory.knowledge import bases, registry, reports
-from dog_memory.knowledge.bases import Base
-from dog_memory.knowledge.repository import Repository
+from dog_memory.kb import registry, reports
+from dog_memory.kb.pull import Repository
+from dog_memory.store import bases
+from dog_memory.store.bases import Base
 
 INSPECT_USAGE = """\
 dog kb inspect PATH [--json]

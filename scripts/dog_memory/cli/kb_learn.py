@@ -9,11 +9,11 @@ from dog_memory.cli.kb_report import bounded, folder_label, skipped_lines
 from dog_memory.cli.output import Progress, say, say_json
 from dog_memory.core import inbox
 from dog_memory.core.text import counted, one_line
-from dog_memory.knowledge import bases
+from dog_memory.store import bases
 
 if TYPE_CHECKING:
-    from dog_memory.knowledge.recording import Receipt
-    from dog_memory.knowledge.scanning import Findings
+    from dog_memory.kb.record import Receipt
+    from dog_memory.kb.scan import Findings
 
 SCAN_USAGE = """\
 dog kb scan [--base PATH] [--no-pull] [--only FOLDER] [--newest N] [--all] [--json]
@@ -44,7 +44,7 @@ _MOST_MEMORIES = 50
 
 
 def run_scan(argv: list[str]) -> None:
-    from dog_memory.knowledge.scanning import Options, scan
+    from dog_memory.kb.scan import Options, scan
 
     switches = ["--json", "--no-pull", "--all", "--confirm-removals"]
     arguments = parse(argv, SCAN_USAGE, switches=switches, options=["--base", "--only", "--newest"])
@@ -64,7 +64,7 @@ def run_scan(argv: list[str]) -> None:
 
 
 def run_next(argv: list[str]) -> None:
-    from dog_memory.knowledge.batches import MOST_FILES, next_batch
+    from dog_memory.kb.batch import MOST_FILES, next_batch
 
     arguments = parse(argv, NEXT_USAGE, switches=["--json"], options=["--base", "--limit"])
     arguments.none()
@@ -73,7 +73,7 @@ def run_next(argv: list[str]) -> None:
 
 
 def run_record(argv: list[str]) -> None:
-    from dog_memory.knowledge.recording import record
+    from dog_memory.kb.record import record
 
     arguments = parse(argv, RECORD_USAGE, switches=["--json"], options=["--base"])
     with inbox.using(arguments.one("FILE")) as batch:
@@ -85,7 +85,7 @@ def run_record(argv: list[str]) -> None:
 
 
 def _findings(found: Findings) -> list[str]:
-    from dog_memory.knowledge.scanning import by_reason
+    from dog_memory.kb.scan import by_reason
 
     lines = [f"Scanned {found.base}: {counted(found.files, 'file')}."]
     lines += [f"Note: {note}" for note in found.notes]

@@ -8,7 +8,7 @@ from dog_memory.cli.arguments import parse
 from dog_memory.cli.output import say, say_json
 from dog_memory.core.errors import DogError
 from dog_memory.core.text import counted, one_line, shorten
-from dog_memory.knowledge import bases
+from dog_memory.store import bases
 
 USAGE = """\
 dog kb report [--base PATH] [--json]
@@ -21,7 +21,7 @@ _LONGEST_LINE = 200
 
 
 def run_report(argv: list[str]) -> None:
-    from dog_memory.knowledge.reports import report
+    from dog_memory.kb.reports import report
 
     arguments = parse(argv, USAGE, switches=["--json"], options=["--base"])
     arguments.none()

@@ -8,14 +8,14 @@ from dog_memory.cli.arguments import HelpRequest, parse
 from dog_memory.cli.output import Progress, say, say_json, say_whole
 from dog_memory.core.errors import DogError
 from dog_memory.core.text import one_line, shorten
-from dog_memory.knowledge import bases
-from dog_memory.knowledge.searching import find_files, find_memories
+from dog_memory.kb.searching import find_files, find_memories
+from dog_memory.store import bases
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dog_memory.learnings.freshness import Freshness
+    from dog_memory.store.freshness import Freshness
 
 SEARCH_USAGE = """\
 dog kb search WORDS… [--base PATH] [--limit N] [--json]
@@ -82,7 +82,7 @@ class Search:
         if not self.memories:
             return []
         from dog_memory.core.project import Project
-        from dog_memory.learnings import freshness
+        from dog_memory.store import freshness
 
         # A core memory is judged against its base, so no project need be looked for.
         return freshness.check(Project(os.sep), self.memories)
@@ -102,9 +102,9 @@ def run_search(argv: list[str]) -> None:
 
 
 def run_read(argv: list[str]) -> None:
-    from dog_memory.knowledge.notes import how_to_open
-    from dog_memory.knowledge.reading import open_note
-    from dog_memory.knowledge.splitting import parts
+    from dog_memory.kb.note import how_to_open
+    from dog_memory.kb.reading import open_note
+    from dog_memory.kb.splitting import parts
 
     options = ["--base", "--part", "--line"]
     arguments = parse(argv, READ_USAGE, switches=["--whole", "--json"], options=options)

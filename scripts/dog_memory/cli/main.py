@@ -30,9 +30,9 @@ VERBS = {
     "doctor": ("cli.doctor", "Check the installation and the stores"),
     "kb": ("cli.kb", "Learn and search folders of notes"),
     "digest": ("cli.digest", "Show what happened in a session"),
-    "preview": ("cli.door", "Show what a plan would change in CLAUDE.md, docs and skills"),
-    "apply": ("cli.door", "Carry out a plan"),
-    "undo": ("cli.door", "Take a plan back"),
+    "preview": ("cli.edits", "Show what a plan would change in CLAUDE.md, docs and skills"),
+    "apply": ("cli.edits", "Carry out a plan"),
+    "undo": ("cli.edits", "Take a plan back"),
     "hook": ("hooks.dispatch", "Answer a hook event given on stdin"),
 }
 _SETTLE_PLANS_THEMSELVES = ("preview", "apply", "undo", "doctor", "hook")
@@ -82,7 +82,7 @@ def _dispatch(argv: list[str]) -> None:
 
 def _settle_killed_plan() -> None:
     from dog_memory.cli.output import warn
-    from dog_memory.instructions.door import recover
+    from dog_memory.edits.apply import recover
 
     try:
         for note in recover():

@@ -5,15 +5,15 @@ from __future__ import annotations
 from dog_memory.cli.arguments import parse
 from dog_memory.cli.output import Progress, say, say_json, warn
 from dog_memory.core import clock, inbox, secrets
-from dog_memory.core.entry import lesson_of
 from dog_memory.core.errors import in_client, remedy
 from dog_memory.core.project import find_project
 from dog_memory.core.text import counted, one_line, shorten
 from dog_memory.learnings.library import Library
 from dog_memory.learnings.listing import damage_notices
 from dog_memory.learnings.related import related_to
-from dog_memory.learnings.saving import Saving, save
+from dog_memory.learnings.save import Saving, save
 from dog_memory.learnings.sources import GLOBAL, KNOWLEDGE, TEAM
+from dog_memory.store.entry import lesson_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

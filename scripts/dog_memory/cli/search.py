@@ -8,12 +8,13 @@ from dog_memory.cli.arguments import Arguments, HelpRequest, parse
 from dog_memory.cli.output import MAX_CHARACTERS, Progress, say, say_json, warn
 from dog_memory.core.clock import parse_since
 from dog_memory.core.errors import in_client
+from dog_memory.core.files import allow_many_open_files
 from dog_memory.core.paths import knowledge_home
 from dog_memory.core.project import Project, find_project
-from dog_memory.core.system import allow_many_open_files
-from dog_memory.learnings import display, freshness, listing
+from dog_memory.learnings import display, listing
 from dog_memory.learnings.finding import Request, Results, find
 from dog_memory.learnings.library import Library
+from dog_memory.store import freshness
 
 SEARCH_USAGE = """\
 dog search [WORDS…] [--tag T] [--since 7d] [--files P] [--all] [--kb] [--limit N] [--json]
@@ -69,7 +70,7 @@ def run_show(argv: list[str]) -> None:
     entry_id = arguments.one("ID")
     stored = library.look_up(entry_id) or library.look_up(entry_id, library.of_other_projects())
     if stored is None:
-        from dog_memory.learnings.forgetting import why_gone
+        from dog_memory.learnings.forget import why_gone
 
         raise why_gone(library, entry_id)
     [verdict] = freshness.check(library.project, [stored], thorough=True)
@@ -123,6 +124,6 @@ def _within(project: Project, part: str) -> str:
 def _matches_knowledge(project: Project, words: str) -> bool:
     if not os.path.exists(knowledge_home("config.json")):
         return False
-    from dog_memory.knowledge.surface import has_match
+    from dog_memory.kb.surface import has_match
 
     return has_match(project, words)

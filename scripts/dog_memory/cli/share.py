@@ -8,7 +8,7 @@ from dog_memory.core import secrets
 from dog_memory.core.errors import remedy
 from dog_memory.core.project import find_project
 from dog_memory.core.text import one_line
-from dog_memory.learnings import sharing
+from dog_memory.learnings import share
 from dog_memory.learnings.library import Library
 from dog_memory.learnings.sources import TEAM
 
@@ -23,10 +23,10 @@ UNMUTE_USAGE = "dog unmute [ID] [--json]\n\nShows a muted learning again. Withou
 def run_share(argv: list[str]) -> None:
     arguments = parse(argv, SHARE_USAGE, switches=["--json"])
     library = Library(find_project(), Progress("Indexing"))
-    shared = sharing.share(library, arguments.one("ID"))
+    shared = share.share(library, arguments.one("ID"))
     title, path = one_line(shared.entry["title"]), shared.relative_path
     lines = [f'{"Already shared" if shared.changes_nothing() else "Shared"} "{title}" in {path}']
-    if sharing.ignored_by_git(library.project, [path]):
+    if share.ignored_by_git(library.project, [path]):
         lines.append("git ignores that file. Take .dog out of the ignore rules, then commit it.")
     else:
         lines.append("The team gets it once you commit and push that file.")
@@ -41,7 +41,7 @@ def run_share(argv: list[str]) -> None:
 def run_mute(argv: list[str]) -> None:
     arguments = parse(argv, MUTE_USAGE, switches=["--json"])
     library = Library(find_project(), Progress("Indexing"))
-    stored = sharing.mute(library, arguments.one("ID"))
+    stored = share.mute(library, arguments.one("ID"))
     title = one_line(stored.entry["title"])
     lines = [f'Muted "{title}" for you alone. To undo: {remedy("unmute")} {stored.id}']
     if library.require(stored.id).source.kind != TEAM:
@@ -57,10 +57,10 @@ def run_unmute(argv: list[str]) -> None:
     library = Library(find_project(), Progress("Indexing"))
     result: object
     if arguments.words:
-        entry_id = sharing.unmute(library, arguments.one("ID"))
+        entry_id = share.unmute(library, arguments.one("ID"))
         result, text = {"id": entry_id, "muted": False}, f"Unmuted {entry_id}."
     else:
-        result = entries = [stored.entry for stored in sharing.muted(library)]
+        result = entries = [stored.entry for stored in share.muted(library)]
         lines = [one_line(f"{entry['id']}: {entry['title']}") for entry in entries]
         text = "\n".join(lines) or "Nothing is muted."
     if arguments.has("--json"):

@@ -9,9 +9,9 @@ from pathlib import Path
 from dog_memory.cli.arguments import parse
 from dog_memory.cli.output import Progress, say, say_json
 from dog_memory.core.errors import DogError
+from dog_memory.core.files import write_atomically
 from dog_memory.core.paths import cache_path, with_tilde
 from dog_memory.core.project import find_project
-from dog_memory.core.system import write_atomically
 from dog_memory.core.text import counted, encode
 from dog_memory.learnings.library import Library
 from dog_memory.learnings.page.contents import cards

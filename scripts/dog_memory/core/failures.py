@@ -8,9 +8,9 @@ import traceback
 from typing import Any
 
 from dog_memory.core import clock, jsonl
+from dog_memory.core.files import append_durably, replace
 from dog_memory.core.paths import state_path
 from dog_memory.core.secrets import redact
-from dog_memory.core.system import append_durably, replace
 from dog_memory.core.text import one_line, shorten
 
 _MAX_LOG_BYTES = 100_000

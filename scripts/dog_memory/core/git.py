@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from dog_memory.core.system import capture
+from dog_memory.core.programs import capture
 
 # Set when dog runs inside a git hook; they would point every call at that repository.
 _REPOSITORY_VARIABLES = (

@@ -10,6 +10,7 @@ import time
 
 from dog_memory.core import jsonl
 from dog_memory.core.errors import BusyError, DogError, explain
+from dog_memory.core.files import overwrite, remove, write_atomically
 from dog_memory.core.paths import (
     dog_home,
     inbox_path,
@@ -19,7 +20,6 @@ from dog_memory.core.paths import (
     names_in,
     with_tilde,
 )
-from dog_memory.core.system import overwrite, remove, write_atomically
 from dog_memory.core.text import decode, encode
 
 TYPE_CHECKING = False

@@ -6,7 +6,7 @@ import io
 import json
 
 from dog_memory.core.errors import DogError
-from dog_memory.core.system import write_atomically
+from dog_memory.core.files import write_atomically
 from dog_memory.core.text import decode, encode, wide_encoding
 
 TYPE_CHECKING = False

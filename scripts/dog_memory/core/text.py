@@ -6,6 +6,7 @@ import codecs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Literal
 
 BYTE_ORDER_MARKS = (
@@ -24,6 +25,7 @@ _UNSAFE = (
 )
 _MADE_SAFE: dict[int, str | None] = {**dict.fromkeys(_UNSAFE), 0x2028: "\n", 0x2029: "\n"}
 _NORMALIZED_AT_ONCE = 500
+ANY = float("inf")
 
 
 def wide_encoding(start: bytes) -> str | None:
@@ -85,6 +87,30 @@ def shorten(text: str, limit: int) -> str:
     kept = text[: max(limit - 1, 0)]
     space = kept.rfind(" ", limit * 3 // 4)
     return (kept[:space] if space > 0 else kept).rstrip() + "…"
+
+
+def fit(
+    texts: Iterable[str],
+    room: float = ANY,
+    *,
+    most: float = ANY,
+    total: int = 0,
+    more: str = "… and {:,} more",
+    gap: int = 1,
+) -> list[str]:
+    """The first `texts` that fit in `room` characters, with `gap` after each; `most` at the most.
+
+    Given their `total`, `more` counts those left out, and comes last within the same room.
+    """
+    kept: list[str] = []
+    for text in texts:
+        if len(kept) >= most or len(text) + gap > room:
+            break
+        kept.append(text)
+        room -= len(text) + gap
+    while kept and len(kept) < total and len(more.format(total - len(kept))) > room:
+        room += len(kept.pop()) + gap
+    return [*kept, more.format(total - len(kept))] if len(kept) < total else kept
 
 
 def counted(number: int, singular: str, plural: str = "") -> str:

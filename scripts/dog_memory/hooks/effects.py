@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 
 from dog_memory.core import inbox
-from dog_memory.core.entry import as_text, is_true, with_known_keys
 from dog_memory.core.errors import DogError
 from dog_memory.core.text import counted, one_line, shorten
 from dog_memory.hooks.shell import commands_in
+from dog_memory.store.entry import as_text, is_true, with_known_keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.core.entry import Entry
     from dog_memory.core.project import Project
     from dog_memory.learnings.library import Library
+    from dog_memory.store.entry import Entry
 
 _LOCK_PATIENCE = 0.2
 _SECONDS_TO_INDEX = 5
@@ -29,17 +29,17 @@ def effect_of(verb: str, arguments: list[str], project: Project, command: str) -
     if verb == "save":
         return _of_save(first, project, command)
     if verb in ("apply", "undo"):
-        from dog_memory.instructions import door
+        from dog_memory.edits import apply
 
         if verb == "undo":
-            return door.describe_undo(first or None, project)
-        return door.describe_plan(_read_input(first, command), project)
+            return apply.describe_undo(first or None, project)
+        return apply.describe_plan(_read_input(first, command), project)
     if verb.startswith("kb "):
         from dog_memory.cli import kb
 
         return kb.describe_add(arguments) if verb == "kb add" else kb.describe_remove(arguments)
     if verb == "share":
-        from dog_memory.learnings.sharing import describe_share
+        from dog_memory.learnings.share import describe_share
 
         return describe_share(_library(project), first)
     if verb == "import":
@@ -80,7 +80,7 @@ def _of_forget(library: Library, entry_id: str, is_purge: bool) -> str:
     if not is_purge:
         entry = library.require(entry_id).entry
         return f"Forget this. It goes to history and can be restored.\n{_shown(entry)}"
-    from dog_memory.learnings.forgetting import all_versions
+    from dog_memory.learnings.forget import all_versions
 
     entry, *earlier = all_versions(library, entry_id)
     also = f", with {counted(len(earlier), 'earlier version')}" if earlier else ""

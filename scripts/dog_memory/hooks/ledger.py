@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from dog_memory.core.errors import BusyError
+from dog_memory.core.files import append_quickly, locked, remove
 from dog_memory.core.paths import name_for, state_path
-from dog_memory.core.system import append_quickly, locked, remove
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

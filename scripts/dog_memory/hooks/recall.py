@@ -7,16 +7,16 @@ import os
 from dog_memory.core.settings import Settings
 from dog_memory.hooks.ledger import Ledger
 from dog_memory.learnings.recall_counts import note_recalled
-from dog_memory.recall import notes
-from dog_memory.recall.choosing import about_failure, about_file, about_prompt
+from dog_memory.recall import render
 from dog_memory.recall.memory import Memory, memory_of
+from dog_memory.recall.select import about_failure, about_file, about_prompt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from dog_memory.hooks.event import Answer, Event
-    from dog_memory.recall.notes import Note
+    from dog_memory.recall.render import Note
 
 HINT = (
     "dog: this prompt may hold a correction or a standing preference. If it does, offer in one"
@@ -71,14 +71,14 @@ def _recall(
     if not chosen:
         return event.with_context(hint)
     memory.check_freshness(chosen)
-    room = settings[f"recall.{kind}.characters"] - notes.FRAME_LENGTH - len(hint) - 1
-    texts = notes.fitted(chosen, room)
+    room = settings[f"recall.{kind}.characters"] - render.FRAME_LENGTH - len(hint) - 1
+    texts = render.fitted(chosen, room)
     claimed = ledger.claim(note.key for note in texts)
     given = [note for note in texts if note.key in claimed]
     note_recalled([note.id for note in given if note.stored])
-    context = "\n".join(filter(None, [notes.framed([texts[note] for note in given]), hint]))
+    context = "\n".join(filter(None, [render.framed([texts[note] for note in given]), hint]))
     is_announced = given and settings["recall.notices"]
-    return event.with_context(context, notes.notice_for(given) if is_announced else "")
+    return event.with_context(context, render.notice_for(given) if is_announced else "")
 
 
 def _hint(event: Event, prompt: str, settings: Settings) -> str:

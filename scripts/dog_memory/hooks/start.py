@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
+from dog_memory.core.files import append_quickly
 from dog_memory.core.paths import inbox_path, knowledge_home, make_private_folder
 from dog_memory.core.project import session_start_path
 from dog_memory.core.settings import Settings
-from dog_memory.core.system import append_quickly
 from dog_memory.core.text import counted
 from dog_memory.hooks.ledger import Ledger
 from dog_memory.recall.brief import brief_for

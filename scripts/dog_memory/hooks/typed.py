@@ -6,7 +6,7 @@ from dog_memory.cli import search
 from dog_memory.core.errors import DogError, explain
 from dog_memory.core.text import one_line, printable, shorten
 from dog_memory.learnings.library import Library
-from dog_memory.recall.notes import defused
+from dog_memory.recall.render import defused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import sqlite3
 import time
 
 from dog_memory.core.errors import BusyError
+from dog_memory.core.files import remove
 from dog_memory.core.paths import names_in, state_path, unfinished_plan_path
-from dog_memory.core.system import remove
 from dog_memory.learnings.library import Library
 from dog_memory.recall.memory import Memory
 from dog_memory.search.index import is_busy, is_damage
@@ -28,7 +28,7 @@ def keep_up(event: Event) -> None:
     for catalog in memory.learnings + memory.core:
         _catch_up(catalog)
     if memory.bases:
-        from dog_memory.knowledge.surface import refresh_summaries
+        from dog_memory.kb.surface import refresh_summaries
 
         refresh_summaries()
     if event.name == "SessionStart":
@@ -51,7 +51,7 @@ def _tidy() -> None:
     from dog_memory.learnings import recall_counts
 
     if os.path.exists(unfinished_plan_path()):
-        from dog_memory.instructions.door import recover
+        from dog_memory.edits.apply import recover
 
         recover()
     inbox.prepare()

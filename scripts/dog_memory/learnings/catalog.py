@@ -11,20 +11,20 @@ import time
 import zlib
 
 from dog_memory.core import clock, jsonl
-from dog_memory.core.entry import as_text, cited_files, derive_id, entry_from, id_of, lesson_of
+from dog_memory.core.files import Lock, locked
 from dog_memory.core.paths import lock_path, name_for
-from dog_memory.core.system import Lock, locked
 from dog_memory.core.text import encode
 from dog_memory.learnings.sources import TEAM, Source
 from dog_memory.search.index import Index
 from dog_memory.search.words import fold
+from dog_memory.store.entry import as_text, cited_files, derive_id, entry_from, id_of, lesson_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import BinaryIO
 
-    from dog_memory.core.entry import Entry
+    from dog_memory.store.entry import Entry
 
     Progress = Callable[[int, int], None]
 

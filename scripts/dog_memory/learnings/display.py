@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from dog_memory.core import clock
-from dog_memory.core.entry import as_text
 from dog_memory.core.errors import remedy
 from dog_memory.core.text import one_line, printable, shorten
 from dog_memory.learnings.sources import GLOBAL, KNOWLEDGE, OTHER, TEAM
+from dog_memory.store.entry import as_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.core.entry import Entry
     from dog_memory.learnings.catalog import Stored
-    from dog_memory.learnings.freshness import Freshness
+    from dog_memory.store.entry import Entry
+    from dog_memory.store.freshness import Freshness
 
 _MAX_LISTED_BODY = 300
 _MAX_LISTED_LINES = 6

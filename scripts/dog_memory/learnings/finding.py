@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dog_memory.learnings.catalog import Catalog, Stored, path_key
 from dog_memory.search import candidates
-from dog_memory.search.candidates import Scope
+from dog_memory.search.candidates import Selection
 from dog_memory.search.query import Query
-from dog_memory.search.ranking import rank
+from dog_memory.search.rank import rank
 from dog_memory.search.words import fold
 
 TYPE_CHECKING = False
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from dog_memory.learnings.library import Library
-    from dog_memory.search.ranking import Hit
+    from dog_memory.search.rank import Hit
 
 # Up to this many entries, every text is read for substrings, so the count of matches is exact.
 _ALWAYS_SCANNED = 3000
@@ -66,9 +66,9 @@ def find(library: Library, catalogs: Sequence[Catalog], request: Request) -> Res
     return library.reading(catalogs, run)
 
 
-def scope_of(catalog: Catalog, condition: str, values: Sequence[object] = ()) -> Scope:
+def scope_of(catalog: Catalog, condition: str, values: Sequence[object] = ()) -> Selection:
     among = "" if condition == "1" else f"SELECT row FROM entries WHERE {condition}"
-    return Scope(catalog.index, among, values)
+    return Selection(catalog.index, among, values)
 
 
 def newest(conditions: dict[Catalog, str], values: Sequence[object], limit: int) -> Results:
@@ -85,11 +85,13 @@ def newest(conditions: dict[Catalog, str], values: Sequence[object], limit: int)
     return Results(found[:limit], total)
 
 
-def stored_for(hits: Sequence[Hit], scopes: dict[Scope, Catalog]) -> list[Stored]:
-    return _stored_at([(hit.scope, hit.row) for hit in hits], scopes)
+def stored_for(hits: Sequence[Hit], scopes: dict[Selection, Catalog]) -> list[Stored]:
+    return _stored_at([(hit.selection, hit.row) for hit in hits], scopes)
 
 
-def _stored_at(places: Sequence[tuple[Scope, int]], scopes: dict[Scope, Catalog]) -> list[Stored]:
+def _stored_at(
+    places: Sequence[tuple[Selection, int]], scopes: dict[Selection, Catalog]
+) -> list[Stored]:
     by_scope = {
         scope: catalog.at(row for where, row in places if where is scope)
         for scope, catalog in scopes.items()
@@ -97,9 +99,9 @@ def _stored_at(places: Sequence[tuple[Scope, int]], scopes: dict[Scope, Catalog]
     return [by_scope[scope][row] for scope, row in places if row in by_scope[scope]]
 
 
-def _search(scopes: dict[Scope, Catalog], request: Request) -> Results:
+def _search(scopes: dict[Selection, Catalog], request: Request) -> Results:
     query = Query(request.words, [scope.index for scope in scopes])
-    places = [(hit.scope, hit.row) for hit in rank(list(scopes), query, request.limit)]
+    places = [(hit.selection, hit.row) for hit in rank(list(scopes), query, request.limit)]
     is_guess = query.is_all_corrections()
     if len(places) == request.limit and query.documents > _ALWAYS_SCANNED and not is_guess:
         total = sum(candidates.count_at_least(scope, query) for scope in scopes)

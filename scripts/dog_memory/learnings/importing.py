@@ -9,25 +9,25 @@ from __future__ import annotations
 import os
 
 from dog_memory.core import clock
-from dog_memory.core.entry import derive_id, lesson_of
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import dog_home, names_in, with_tilde
-from dog_memory.core.remotes import public_name
+from dog_memory.core.project import public_name
 from dog_memory.core.secrets import redact
 from dog_memory.core.text import counted, one_line, shorten
-from dog_memory.instructions import places
-from dog_memory.learnings import forgetting, saving
-from dog_memory.learnings.drafts import Completer, Draft
+from dog_memory.edits import targets
+from dog_memory.learnings import forget, save
 from dog_memory.learnings.foreign import client_memory
 from dog_memory.learnings.foreign.lines import read_lines
 from dog_memory.learnings.foreign.record import ForeignStore, Record
 from dog_memory.learnings.library import STORE_NAME, Library, existing
+from dog_memory.learnings.save import Completer, Draft
 from dog_memory.learnings.sources import PROJECT
+from dog_memory.store.entry import derive_id, lesson_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.core.entry import Entry
     from dog_memory.core.project import Project
+    from dog_memory.store.entry import Entry
 
 # A hook waits for the description, so a larger store is counted but not compared.
 _MOST_COMPARED_IN_A_HOOK = 2000
@@ -43,7 +43,7 @@ class Import:
         self.drafts: list[Entry] = []
         self.known = 0
         self.skipped: list[tuple[str, str]] = []  # (where, why)
-        self.stored: list[saving.Saving] = []
+        self.stored: list[save.Saving] = []
 
 
 class _Known:
@@ -51,7 +51,7 @@ class _Known:
 
     def __init__(self, library: Library) -> None:
         live = library.entries(existing([*library.own(), library.shared_by_projects()]))
-        versions = [entry for _, entry in forgetting.history(library)]
+        versions = [entry for _, entry in forget.history(library)]
         versions += [stored.entry for stored in live]
         self.lessons = {lesson_of(entry) for entry in versions}
         self.live = {stored.id: stored for stored in live}
@@ -81,7 +81,7 @@ def describe_import(library: Library, path: str) -> str:
 
 def import_from(library: Library, path: str) -> Import:
     planned = _plan(library, _read(library, path))
-    savings = saving.save(library, planned.drafts)
+    savings = save.save(library, planned.drafts)
     planned.stored = [each for each in savings if not each.is_repeat]
     planned.known += len(savings) - len(planned.stored)
     return planned
@@ -90,7 +90,7 @@ def import_from(library: Library, path: str) -> Import:
 def nearby_stores(project: Project) -> dict[str, str]:
     """The stores on this machine that may be about `project`, each with what it is."""
     stores = {dog_home("projects", STORE_NAME): "The store of projects with no origin"}
-    folders = (os.path.dirname(path) for path in places.memory_files(project))
+    folders = (os.path.dirname(path) for path in targets.memory_files(project))
     stores |= dict.fromkeys(filter(client_memory.is_memory_folder, folders), "Claude Code's memory")
     if project.remote:  # gstack names a project owner-repository.
         name = "-".join(project.remote.split("/")[-2:])

@@ -6,10 +6,10 @@ import os
 
 from dog_memory.core.errors import DogError, in_client
 from dog_memory.core.paths import dog_home, knowledge_home
-from dog_memory.learnings import folders
 from dog_memory.learnings.catalog import Catalog, Stored
 from dog_memory.learnings.sources import GLOBAL, KNOWLEDGE, OTHER, PROJECT, TEAM, Source, TeamFolder
 from dog_memory.search.index import recovering
+from dog_memory.store import folders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dog_memory.core.errors import remedy
 from dog_memory.core.text import counted, one_line, shorten
-from dog_memory.learnings import display, freshness
+from dog_memory.learnings import display
 from dog_memory.learnings.sources import TEAM
+from dog_memory.store import freshness
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

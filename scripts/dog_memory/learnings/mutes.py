@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from dog_memory.core.entry import as_list
 from dog_memory.core.errors import DogError
+from dog_memory.core.files import locked
 from dog_memory.core.jsonl import read_json, write_json
 from dog_memory.core.paths import lock_path
-from dog_memory.core.system import locked
+from dog_memory.store.entry import as_list
 
 
 def muted_ids(folders: list[str]) -> set[str]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from dog_memory.core.files import append_quickly, write_atomically
 from dog_memory.core.paths import state_path
-from dog_memory.core.system import append_quickly, write_atomically
 
 _COMPACT_AT_BYTES = 500_000
 

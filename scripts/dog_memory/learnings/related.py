@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dog_memory.learnings.finding import scope_of, stored_for
 from dog_memory.search.query import Query
-from dog_memory.search.ranking import rank
+from dog_memory.search.rank import rank
 from dog_memory.search.words import terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.core.entry import Entry
     from dog_memory.learnings.catalog import Stored
     from dog_memory.learnings.library import Library
-    from dog_memory.search.ranking import Hit
+    from dog_memory.search.rank import Hit
+    from dog_memory.store.entry import Entry
 
 MAX_RELATED = 3
 _LEAST_SHARE = 0.4

@@ -8,8 +8,8 @@ import stat
 import time
 
 from dog_memory.core import jsonl
-from dog_memory.core.entry import MAX_ENTRY_BYTES, is_id
 from dog_memory.core.paths import name_for, names_in
+from dog_memory.store.entry import MAX_ENTRY_BYTES, is_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,8 +11,7 @@ import sqlite3
 
 from dog_memory.core import clock, jsonl
 from dog_memory.core.errors import DogError
-from dog_memory.core.paths import lock_path, state_path
-from dog_memory.core.system import (
+from dog_memory.core.files import (
     Lock,
     append_durably,
     locked,
@@ -20,14 +19,15 @@ from dog_memory.core.system import (
     replace_keeping_appends,
     write_atomically,
 )
+from dog_memory.core.paths import lock_path, state_path
 from dog_memory.search.index import recovering
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from dog_memory.core.entry import Entry
     from dog_memory.learnings.catalog import Catalog, Progress, Stored
+    from dog_memory.store.entry import Entry
 
 REPLACED, FORGOTTEN, WITHDRAWN = "replaced", "forgotten", "withdrawn"
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import deque
 
 from dog_memory.core import clock, jsonl
-from dog_memory.core.entry import entry_from, id_of
 from dog_memory.learnings.catalog import Catalog, Stored
+from dog_memory.store.entry import entry_from, id_of
 
 
 def skim(catalog: Catalog, wanted: int) -> tuple[list[Stored], int]:

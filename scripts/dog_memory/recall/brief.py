@@ -9,14 +9,14 @@ from dog_memory.core.text import printable
 from dog_memory.learnings.catalog import path_key
 from dog_memory.learnings.citing import citing
 from dog_memory.learnings.sources import KNOWLEDGE, TEAM
-from dog_memory.recall import notes
+from dog_memory.recall import render
 from dog_memory.recall.memory import Memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.learnings.catalog import Catalog, Stored
     from dog_memory.learnings.library import Library
-    from dog_memory.recall.notes import Note
+    from dog_memory.recall.render import Note
 
 OVERVIEW_SHARE = 1 / 3
 _MOST_OF_A_KIND = 30
@@ -34,7 +34,7 @@ class Brief:
             each for each in memory.usable(memory.learnings + memory.core) if each.is_current()
         ]
         candidates, self.total = _candidates(memory, current)
-        room = characters - notes.FRAME_LENGTH - len(_FOOTER.format(self.total)) - 1
+        room = characters - render.FRAME_LENGTH - len(_FOOTER.format(self.total)) - 1
         self.overview = _overview(memory, current, min(int(characters * OVERVIEW_SHARE), room - 1))
         room -= len(self.overview) + 1
         for heading, entries in candidates.items():
@@ -53,7 +53,7 @@ class Brief:
         if not parts:
             return ""
         left_out = self.total - self.learnings_given()
-        return notes.framed([*parts, _FOOTER.format(left_out) if left_out > 0 else _FOOTER_OF_ALL])
+        return render.framed([*parts, _FOOTER.format(left_out) if left_out > 0 else _FOOTER_OF_ALL])
 
     def learnings_given(self) -> int:
         return sum(bool(n.stored and n.stored.source.kind != KNOWLEDGE) for n in self.notes())
@@ -67,7 +67,7 @@ class Brief:
         left = room - len(heading) - 1
         likely = []
         expected = 0
-        for note in map(notes.note_of, entries):
+        for note in map(render.note_of, entries):
             if note.key not in taken and expected < left:
                 taken.add(note.key)
                 likely.append(note)
@@ -134,6 +134,6 @@ def _overview(memory: Memory, current: list[Catalog], characters: int) -> str:
     core = memory.library.core_memories()
     if not memory.bases or (memory.core and core not in current):
         return ""
-    from dog_memory.knowledge.surface import overview
+    from dog_memory.kb.surface import overview
 
     return printable(overview(memory.library.project, core, characters))

@@ -9,10 +9,10 @@ import time
 from dog_memory.core.errors import BusyError
 from dog_memory.core.paths import knowledge_home
 from dog_memory.core.text import encode
-from dog_memory.learnings import freshness
 from dog_memory.learnings.library import Library, existing
 from dog_memory.learnings.sources import KNOWLEDGE
 from dog_memory.search.index import is_damage
+from dog_memory.store import freshness
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from dog_memory.core.project import Project
     from dog_memory.learnings.catalog import Catalog
-    from dog_memory.recall.notes import Note
+    from dog_memory.recall.render import Note
 
     Result = TypeVar("Result")
 
@@ -86,6 +86,6 @@ def memory_of(project: Project) -> Memory:
 def _visible_bases(project: Project) -> list[str]:
     if not os.path.exists(knowledge_home("config.json")):
         return []
-    from dog_memory.knowledge.surface import visible_bases
+    from dog_memory.kb.surface import visible_bases
 
     return visible_bases(project)

@@ -13,7 +13,7 @@ _COUNT_BUDGET = 100_000
 _ALL_TERMS = "' ' || title || ' ' || cues || ' ' || tags || ' ' || body || ' '"
 
 
-class Scope:
+class Selection:
     """An index, or the rows of it that the SQL query `among` selects with `values`."""
 
     def __init__(self, index: Index, among: str = "", values: Sequence[object] = ()) -> None:
@@ -27,27 +27,27 @@ class Scope:
         return [row for (row,) in self.index.db.execute(sql, [*values, *self.values])]
 
 
-def best_rows(scope: Scope, query: Query, wanted: int) -> set[int]:
+def best_rows(selection: Selection, query: Query, wanted: int) -> set[int]:
     """About `wanted` rows, by the rarest terms first. Common ones are used while rows are few."""
-    if not scope.index.has_fts5:
-        return _by_scanning(scope, query, wanted)
+    if not selection.index.has_fts5:
+        return _by_scanning(selection, query, wanted)
     rows: set[int] = set()
     for expression in _expressions(query):
         order = f"ORDER BY bm25(postings, 3, 4, 3, 1) LIMIT {wanted}"
-        rows.update(scope.rows("postings", "postings MATCH ?", [expression], order))
+        rows.update(selection.rows("postings", "postings MATCH ?", [expression], order))
         if len(rows) >= wanted:
             break
     return rows
 
 
-def phrase_rows(scope: Scope, query: Query, wanted: int) -> list[int]:
+def phrase_rows(selection: Selection, query: Query, wanted: int) -> list[int]:
     """The newest rows that hold the query's very text."""
-    if not scope.index.has_fts5 or not query.sequence:
-        return substring_rows(scope, query, wanted)
+    if not selection.index.has_fts5 or not query.sequence:
+        return substring_rows(selection, query, wanted)
     if not query.frequency.keys() >= set(query.sequence):
         return []
     holds_text = "instr((SELECT folded FROM texts WHERE row = postings.rowid), ?)"
-    return scope.rows(
+    return selection.rows(
         "postings",
         f"postings MATCH ? AND {holds_text}",
         [_phrase(query), query.folded],
@@ -55,29 +55,29 @@ def phrase_rows(scope: Scope, query: Query, wanted: int) -> list[int]:
     )
 
 
-def substring_rows(scope: Scope, query: Query, wanted: int = -1) -> list[int]:
+def substring_rows(selection: Selection, query: Query, wanted: int = -1) -> list[int]:
     """The newest rows that hold the query anywhere, even inside a word. Reads every text."""
     order = f"ORDER BY row DESC LIMIT {wanted}"
-    return scope.rows("texts", "instr(folded, ?)", [query.folded], order)
+    return selection.rows("texts", "instr(folded, ?)", [query.folded], order)
 
 
-def matching_rows(scope: Scope, query: Query) -> list[int]:
+def matching_rows(selection: Selection, query: Query) -> list[int]:
     """Every row that holds a term of the query."""
     if not query.terms():
         return []
-    if scope.index.has_fts5:
-        return scope.rows("postings", "postings MATCH ?", [_any_of(query.terms())], "")
+    if selection.index.has_fts5:
+        return selection.rows("postings", "postings MATCH ?", [_any_of(query.terms())], "")
     padded = [f" {term} " for term in query.terms()]
-    return scope.rows("documents", f"({_sum_of_matches(padded)})", padded, "")
+    return selection.rows("documents", f"({_sum_of_matches(padded)})", padded, "")
 
 
-def count_at_least(scope: Scope, query: Query) -> int:
+def count_at_least(selection: Selection, query: Query) -> int:
     """How many rows hold a term of the query, leaving out terms that would take long to count."""
     counted = next(_batches(query, _COUNT_BUDGET), None)
-    if not counted or scope.among or not scope.index.has_fts5:
-        return len(matching_rows(scope, query))
+    if not counted or selection.among or not selection.index.has_fts5:
+        return len(matching_rows(selection, query))
     sql = "SELECT count(*) FROM postings WHERE postings MATCH ?"
-    return int(scope.index.db.execute(sql, [_any_of(counted)]).fetchone()[0])
+    return int(selection.index.db.execute(sql, [_any_of(counted)]).fetchone()[0])
 
 
 def _expressions(query: Query) -> Iterator[str]:
@@ -105,7 +105,7 @@ def _batches(query: Query, budget: int) -> Iterator[list[str]]:
         yield batch
 
 
-def _by_scanning(scope: Scope, query: Query, wanted: int) -> set[int]:
+def _by_scanning(selection: Selection, query: Query, wanted: int) -> set[int]:
     terms = sorted(query.terms())
     if not terms:
         return set()
@@ -116,7 +116,7 @@ def _by_scanning(scope: Scope, query: Query, wanted: int) -> set[int]:
         for number, rarity in enumerate(rarities, 1)
     )
     order = f"ORDER BY {score} DESC, row DESC LIMIT {4 * wanted}"
-    return set(scope.rows("documents", f"{score} > 0", [f" {term} " for term in terms], order))
+    return set(selection.rows("documents", f"{score} > 0", [f" {term} " for term in terms], order))
 
 
 def _sum_of_matches(padded: list[str]) -> str:

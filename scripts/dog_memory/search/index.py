@@ -10,8 +10,8 @@ import sqlite3
 from collections import Counter
 
 from dog_memory.core.errors import BusyError
+from dog_memory.core.files import remove
 from dog_memory.core.paths import cache_path, make_private_folder
-from dog_memory.core.system import remove
 from dog_memory.search.words import terms
 
 TYPE_CHECKING = False
@@ -87,7 +87,7 @@ class Index:
         return row
 
     def remove(self, rows: Iterable[int]) -> None:
-        for row, *fields in self.select("SELECT * FROM documents WHERE row IN ({})", list(rows)):
+        for row, *fields in self.documents(list(rows)):
             if self.has_fts5:
                 self.db.execute(
                     "INSERT INTO postings (postings, rowid, title, cues, tags, body)"
@@ -115,6 +115,17 @@ class Index:
         self.db.commit()
         self._term_changes.clear()
         self._size_changes.clear()
+
+    def documents(self, rows: Sequence[int]) -> list[Any]:
+        """Each row, followed by the terms of its FIELDS."""
+        return self.select("SELECT * FROM documents WHERE row IN ({})", rows)
+
+    def folded_texts(self, rows: Sequence[int]) -> list[tuple[int, str]]:
+        return self.select("SELECT * FROM texts WHERE row IN ({})", rows)
+
+    def frequencies(self, terms: Sequence[str]) -> list[tuple[str, int]]:
+        """How many documents hold each of `terms` that any holds."""
+        return self.select("SELECT * FROM vocabulary WHERE term IN ({})", terms)
 
     def select(self, sql: str, values: Sequence[object]) -> list[Any]:
         """The rows of `sql`, in which `IN ({})` stands for any number of `values`."""

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 
-from dog_memory.search.everyday import FILLER, TELLING, kind_of
 from dog_memory.search.index import FIELDS, Index
-from dog_memory.search.stems import base_forms, stem
-from dog_memory.search.words import fold, is_unspaced, words
+from dog_memory.search.lexicon import FILLER, TELLING, kind_of
+from dog_memory.search.words import base_forms, fold, is_unspaced, stem, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -116,7 +115,7 @@ class Query:
     def _look_up(self, terms: Iterable[str]) -> None:
         wanted = sorted(set(terms) - self.frequency.keys())
         for index in self._indexes:
-            for term, count in index.select("SELECT * FROM vocabulary WHERE term IN ({})", wanted):
+            for term, count in index.frequencies(wanted):
                 self.frequency[term] = self.frequency.get(term, 0) + count
 
     def _misspelled(self, concepts: list[Concept]) -> list[Concept]:
@@ -167,7 +166,7 @@ def _concepts(spelled: list[tuple[str, str]], folded: str) -> list[Concept]:
 
 
 def _add_stand_ins(concepts: list[Concept], spelled: list[tuple[str, str]]) -> None:
-    from dog_memory.search.thesaurus import same_as, similar_to
+    from dog_memory.search.lexicon import same_as, similar_to
 
     for concept in concepts:
         forms = base_forms(concept.word)

@@ -9,17 +9,17 @@ from __future__ import annotations
 import math
 
 from dog_memory.search.candidates import phrase_rows
-from dog_memory.search.everyday import COMMON, FILLER, TELLING
+from dog_memory.search.lexicon import COMMON, FILLER, TELLING
 from dog_memory.search.query import Query
-from dog_memory.search.ranking import rank, scored
+from dog_memory.search.rank import rank, scored
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from dog_memory.search.candidates import Scope
+    from dog_memory.search.candidates import Selection
     from dog_memory.search.query import Concept
-    from dog_memory.search.ranking import Hit
+    from dog_memory.search.rank import Hit
 
 # The evidence of a word that is there, and how far one that is not raises the bar.
 FOUND = {FILLER: 0.7, COMMON: 0.75, TELLING: 1.0}
@@ -41,23 +41,27 @@ _WORDS_OF_AN_END = 40
 _IMAGINED_DOCUMENTS = 100
 
 
-def clearly_relevant(scopes: Sequence[Scope], text: str, caution: float = 1.0) -> list[Hit]:
+def clearly_relevant(selections: Sequence[Selection], text: str, caution: float = 1.0) -> list[Hit]:
     """Best first. `caution` multiplies the bar."""
-    hits = _clearing(scopes, text, caution)
+    hits = _clearing(selections, text, caution)
     for end in [] if hits else _ends_of(text):
-        hits += _clearing(scopes, end, caution * BAR_FOR_AN_END)
+        hits += _clearing(selections, end, caution * BAR_FOR_AN_END)
     return hits
 
 
-def naming(scopes: Sequence[Scope], name: str) -> list[Hit]:
+def naming(selections: Sequence[Selection], name: str) -> list[Hit]:
     """The documents that hold these very words, if they are few. One word must be in the title."""
-    query = Query(f'"{name}"', [scope.index for scope in scopes], is_literal=True)
+    query = Query(f'"{name}"', [selection.index for selection in selections], is_literal=True)
     if not query.sequence or not query.frequency.keys() >= set(query.sequence):
         return []
-    places = [(scope, phrase_rows(scope, query, _MOST_NAMING + 1)) for scope in scopes]
+    places = [
+        (selection, phrase_rows(selection, query, _MOST_NAMING + 1)) for selection in selections
+    ]
     if sum(len(rows) for _, rows in places) > _MOST_NAMING:
         return []
-    hits = [hit for scope, rows in places for hit in scored(scope, query, rows, phrases=True)]
+    hits = [
+        hit for selection, rows in places for hit in scored(selection, query, rows, phrases=True)
+    ]
     return [
         hit
         for hit in sorted(hits, key=lambda hit: -hit.score)
@@ -74,11 +78,11 @@ def _ends_of(text: str) -> list[str]:
     return [" ".join(words) for words in ends]
 
 
-def _clearing(scopes: Sequence[Scope], text: str, caution: float) -> list[Hit]:
-    query = Query(text, [scope.index for scope in scopes], corrects=False)
+def _clearing(selections: Sequence[Selection], text: str, caution: float) -> list[Hit]:
+    query = Query(text, [selection.index for selection in selections], corrects=False)
     if all(concept.kind == FILLER for concept in query.concepts):
         return []
-    hits = rank(scopes, query, _MOST_HITS, _POOL, phrases=False)
+    hits = rank(selections, query, _MOST_HITS, _POOL, phrases=False)
     clear = [hit for hit in hits if _evidence(hit, query) >= caution * _bar(hit, query)]
     return [hit for hit in clear if hit.score >= _LEAST_SHARE_OF_BEST * clear[0].score]
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from dog_memory.core.project import Project
 from dog_memory.core.secrets import redact
-from dog_memory.instructions import places
-from dog_memory.instructions.plan import Change
-from dog_memory.instructions.related import Guidance, Passage
+from dog_memory.edits import targets
+from dog_memory.edits.plan import Change
+from dog_memory.edits.related import Guidance, Passage
 from dog_memory.search.words import is_unspaced, terms
 from dog_memory.session.digest import Prompt
 from dog_memory.session.prose import own_sentences
@@ -62,7 +62,7 @@ def repeats_in(prompts: list[Prompt], project: Project) -> list[Repeat]:
     repeats.sort(key=lambda group: (len(group.prompts), group.prompts[-1].ts), reverse=True)
     if repeats:
         guidance = Guidance(project)
-        loaded = {*places.instruction_files(project), *places.memory_files(project)}
+        loaded = {*targets.instruction_files(project), *targets.memory_files(project)}
         for repeat in repeats[:MAX_CHECKED_GROUPS]:
             repeat.rules = _rules_for(repeat, guidance, loaded)
     return repeats

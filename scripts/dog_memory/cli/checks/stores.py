@@ -7,16 +7,16 @@ import sqlite3
 
 from dog_memory.cli.checks.checkup import Checkup
 from dog_memory.core import jsonl
-from dog_memory.core.entry import entry_from
 from dog_memory.core.errors import DogError, explain, remedy
 from dog_memory.core.paths import with_tilde
 from dog_memory.core.text import counted
-from dog_memory.knowledge import bases
-from dog_memory.learnings import folders, importing, mutes
+from dog_memory.learnings import importing, mutes
 from dog_memory.learnings.catalog import Catalog
 from dog_memory.learnings.library import STORE_NAME, Library, existing
 from dog_memory.learnings.sources import GLOBAL, KNOWLEDGE, PROJECT, TEAM, TeamFolder
 from dog_memory.search.index import is_damage
+from dog_memory.store import bases, folders
+from dog_memory.store.entry import entry_from
 
 _MOST_NAMED = 10
 _COUNTED_AS = {
@@ -111,7 +111,7 @@ def check_knowledge(checkup: Checkup, _: Library) -> None:
     checkup.show("Knowledge", ", ".join(names) or "no knowledge base")
     checkup.facts["knowledge_bases"] = names
     if names:
-        from dog_memory.knowledge.health import problems
+        from dog_memory.kb.health import problems
 
         checkup.faults += [each for each in problems() if each not in checkup.faults]
 

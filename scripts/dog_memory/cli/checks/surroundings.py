@@ -11,11 +11,11 @@ import time
 
 from dog_memory.cli.checks.checkup import Checkup
 from dog_memory.core import clock, failures, git, inbox
+from dog_memory.core.files import is_open_to_others
 from dog_memory.core.paths import cache_path, dog_home, inbox_path, state_path, with_tilde
 from dog_memory.core.settings import Settings
-from dog_memory.core.system import is_open_to_others
 from dog_memory.core.text import counted
-from dog_memory.instructions import door, records
+from dog_memory.edits import apply, journal
 from dog_memory.learnings.library import Library
 from dog_memory.recall.brief import brief_text
 from dog_memory.search.index import Index
@@ -76,8 +76,8 @@ def check_drafts(checkup: Checkup, _: Library) -> None:
 
 def check_journal(checkup: Checkup, _: Library) -> None:
     """Settle an apply or undo that was killed half way."""
-    was_interrupted = records.pending() is not None
-    notes = door.recover()
+    was_interrupted = journal.pending() is not None
+    notes = apply.recover()
     if was_interrupted and not notes:
         notes = ["An interrupted apply or undo had written everything, and is now finished."]
     checkup.facts["recovered"] = notes

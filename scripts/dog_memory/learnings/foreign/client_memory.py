@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 
-from dog_memory.core.entry import MAX_ENTRY_BYTES, derive_id
 from dog_memory.core.paths import names_in
 from dog_memory.core.text import decode
-from dog_memory.instructions.outline import Kind, parse_outline
-from dog_memory.instructions.skills import body_of, field_of
+from dog_memory.edits.markdown import Kind, parse_outline
+from dog_memory.edits.skills import body_of, field_of
 from dog_memory.learnings.foreign.record import ForeignStore, Record, as_words, last_written
+from dog_memory.store.entry import MAX_ENTRY_BYTES, derive_id
 
 INDEX = "MEMORY.md"
 _MAX_FILE_BYTES = 4 * MAX_ENTRY_BYTES

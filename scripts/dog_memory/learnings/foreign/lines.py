@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from dog_memory.core import inbox, jsonl
-from dog_memory.core.entry import as_list, as_text, derive_id, entry_from, id_of
 from dog_memory.core.errors import DogError
 from dog_memory.learnings.foreign.record import ForeignStore, Record, as_words, last_written
+from dog_memory.store.entry import as_list, as_text, derive_id, entry_from, id_of
 
 # Where an entry stood in its old home says nothing about where it belongs here.
 _NOT_CARRIED_OVER = ("pinned", "scope", "replaces", "category", "base")

@@ -6,14 +6,15 @@ import os
 from collections import Counter
 
 from dog_memory.core import clock
-from dog_memory.core.entry import as_text, cited_files
 from dog_memory.core.project import Project, find_project
 from dog_memory.core.text import printable
-from dog_memory.learnings import display, folders, freshness
+from dog_memory.learnings import display
 from dog_memory.learnings.catalog import Catalog, Stored
-from dog_memory.learnings.freshness import Freshness
 from dog_memory.learnings.library import Library, existing
 from dog_memory.learnings.sources import GLOBAL, KNOWLEDGE, TEAM
+from dog_memory.store import folders, freshness
+from dog_memory.store.entry import as_text, cited_files
+from dog_memory.store.freshness import Freshness
 
 Card = dict[str, object]
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 from typing import NamedTuple
 
-from dog_memory.learnings import freshness
 from dog_memory.learnings.catalog import Stored
-from dog_memory.learnings.freshness import MISSING, Freshness
 from dog_memory.learnings.library import Library, existing
 from dog_memory.learnings.recall_counts import recall_counts
 from dog_memory.learnings.review.claims import Stance, clash, content_of
 from dog_memory.learnings.review.pairs import Texts, grouped
 from dog_memory.learnings.sources import TEAM
+from dog_memory.store import freshness
+from dog_memory.store.freshness import MISSING, Freshness
 
 OFTEN = 10
 _COMPARED_CHARACTERS = 800

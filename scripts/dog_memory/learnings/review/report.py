@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from dog_memory.core import clock
-from dog_memory.core.entry import cited_files
 from dog_memory.core.text import counted, one_line, shorten
 from dog_memory.learnings import display
 from dog_memory.learnings.catalog import Stored
 from dog_memory.learnings.review.findings import Contradiction, Findings
+from dog_memory.store.entry import cited_files
 
 Item = TypeVar("Item")
 

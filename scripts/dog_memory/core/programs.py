@@ -1,0 +1,121 @@
+"""Runs other programs, away from the terminal and within a time limit."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+_PIPE_CAPACITY = 4096
+_SELECTABLE_DESCRIPTORS = 1024
+
+
+def find_program(name: str) -> str | None:
+    """Where PATH has it. Windows would look in the working directory, a stranger's clone, first."""
+    file = f"{name}.exe" if sys.platform == "win32" else name
+    paths = (os.path.join(each, file) for each in os.get_exec_path() if os.path.isabs(each))
+    return next((each for each in paths if os.path.isfile(each) and os.access(each, os.X_OK)), None)
+
+
+def capture(
+    argv: Sequence[str], env: Mapping[str, str], timeout: float, stdin: bytes = b""
+) -> bytes | None:
+    """The output of a program that succeeds in time, else None. Starts faster than `run`."""
+    if sys.platform == "win32" or len(stdin) > _PIPE_CAPACITY or _has_many_files_open():
+        status, output, _ = run(argv, env=env, timeout=timeout, stdin=stdin)
+        return output if status == 0 else None
+    import select
+
+    question, asker = os.pipe()
+    os.write(asker, stdin)
+    os.close(asker)
+    reader, writer = os.pipe()
+    streams: list[tuple[int, ...] | tuple[int, int, str, int, int]] = [
+        (os.POSIX_SPAWN_DUP2, writer, 1),
+        (os.POSIX_SPAWN_DUP2, question, 0),
+        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+    ]
+    with open(reader, "rb", buffering=0) as pipe:
+        try:
+            process = os.posix_spawnp(argv[0], list(argv), env, file_actions=streams)
+        except (OSError, ValueError):
+            return None
+        finally:
+            os.close(writer)
+            os.close(question)
+        chunks = []
+        deadline = time.monotonic() + timeout
+        while select.select([pipe], [], [], max(0.0, deadline - time.monotonic()))[0]:
+            chunks.append(pipe.read(1 << 16))
+            if not chunks[-1]:
+                break
+        else:
+            os.kill(process, 9)
+    return b"".join(chunks) if os.waitpid(process, 0)[1] == 0 else None
+
+
+def _has_many_files_open() -> bool:
+    """Whether the descriptors of two new pipes could be too high for `select`."""
+    spares = [*os.pipe(), *os.pipe()]
+    for descriptor in spares:
+        os.close(descriptor)
+    return max(spares) >= _SELECTABLE_DESCRIPTORS
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    env: Mapping[str, str] | None = None,
+    timeout: float = 60.0,
+    stdin: bytes = b"",
+) -> tuple[int | None, bytes, bytes]:
+    """Run a program away from the terminal, so that it cannot prompt: (status, stdout, stderr).
+
+    The status is 127 if it could not start, and None if it was stopped for taking too long.
+    """
+    import subprocess
+
+    pipe, flags = subprocess.PIPE, 0
+    if sys.platform == "win32":
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # Never a clone's own git.exe.
+        flags = subprocess.CREATE_NO_WINDOW
+    try:
+        process = subprocess.Popen(
+            argv,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            env=env,
+            start_new_session=True,
+            creationflags=flags,
+        )
+    except (OSError, ValueError) as error:
+        return 127, b"", str(error).encode("utf-8", "replace")
+    try:
+        output, errors = process.communicate(stdin, timeout=timeout)
+    except BaseException as error:
+        _stop_with_children(process.pid)
+        process.wait()
+        if isinstance(error, subprocess.TimeoutExpired):
+            return None, b"", b""
+        raise
+    return process.returncode, output, errors
+
+
+def _stop_with_children(process: int) -> None:
+    if sys.platform == "win32":
+        import subprocess
+
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process)], capture_output=True)
+        return
+    import contextlib
+    import signal
+
+    with contextlib.suppress(OSError):
+        os.killpg(process, signal.SIGTERM)  # Lets git remove its lock files.
+        time.sleep(0.2)
+        os.killpg(process, signal.SIGKILL)

@@ -1,0 +1,1 @@
+"""Entries on disk, and the one `Memory` through which they are read."""

@@ -1,0 +1,158 @@
+"""The knowledge bases and their settings, as ~/.keep-learning/config.json holds them."""
+
+from __future__ import annotations
+
+import os
+
+from dog_memory.core import jsonl
+from dog_memory.core.errors import DogError, in_client
+from dog_memory.core.paths import is_path, knowledge_home, name_for, with_tilde
+from dog_memory.core.text import decode, encode
+from dog_memory.store.entry import as_list, as_text, is_true
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from dog_memory.core.project import Project
+
+# Settings as people spell them, without case, spaces, dashes and underscores.
+_SPELLINGS = {
+    **dict.fromkeys(("path", "knowledgebasepath", "knowledgebase", "kbpath", "base"), "path"),
+    **dict.fromkeys(("bases", "knowledgebases", "paths"), "bases"),
+    **dict.fromkeys(("exclude", "excludes"), "exclude"),
+    **{name: name for name in ("pull", "encoding", "projects")},
+}
+_OF_ONE_BASE = ("path", "exclude", "pull", "encoding", "projects")
+
+
+class Base:
+    """A folder of notes. `settings` is its object in the file, unknown keys included."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.settings = settings
+        spelled = os.path.expanduser(settings["path"].strip())
+        self.path = os.path.realpath(os.path.join(os.path.expanduser("~"), spelled))
+        self.key = name_for(self.path)
+        self.name = with_tilde(self.path)
+        self.exclude = as_list(settings.get("exclude"))
+        self.encoding = encode(as_text(settings.get("encoding"))).decode().strip() or None
+        # None leaves it to the folder: a repository is pulled, a part of one is not.
+        self.pull = None if settings.get("pull") is None else is_true(settings["pull"])
+        # Folders and remotes of the projects in which it surfaces; None stands for all.
+        self.projects = None if settings.get("projects") is None else as_list(settings["projects"])
+
+    def surfaces_in(self, project: Project) -> bool:
+        return self.projects is None or any(
+            each == project.remote
+            or os.path.realpath(os.path.expanduser(each)) in (project.root, project.main_root)
+            for each in self.projects
+        )
+
+    def file(self, path: str) -> str:
+        return os.path.join(self.path, *path.split("/"))
+
+    def state_path(self, *parts: str) -> str:
+        """Where its commit and its run are kept."""
+        return knowledge_home("bases", self.key, *parts)
+
+    def is_missing(self) -> bool:
+        return not (os.path.isdir(self.path) and os.access(self.path, os.R_OK | os.X_OK))
+
+    def why_missing(self) -> str:
+        return (
+            f"{self.name} is missing or cannot be opened. Mount or restore it,"
+            " or drop it with `kb remove PATH`."
+        )
+
+
+def config_path() -> str:
+    return knowledge_home("config.json")
+
+
+def registered() -> list[Base]:
+    """DogError if the file is damaged."""
+    bases: dict[str, Base] = {}
+    for base in map(Base, _read_config()["bases"]):
+        bases.setdefault(base.path, base)
+    return list(bases.values())
+
+
+def save(bases: list[Base]) -> None:
+    jsonl.write_json(config_path(), _read_config() | {"bases": [base.settings for base in bases]})
+
+
+def choose(spelled: str | None) -> Base:
+    """The base at the path `spelled`; without a path, the only one there is."""
+    bases = registered()
+    if not bases:
+        raise DogError(none_registered())
+    names = ", ".join(base.name for base in bases)
+    if spelled is None:
+        if len(bases) > 1:
+            raise DogError(f"There are several knowledge bases. Give --base with one of: {names}.")
+        return bases[0]
+    path = real_path(spelled)
+    for base in bases:
+        if base.path == path:
+            return base
+    raise DogError(f"{spelled} is not a knowledge base. Name one of: {names}.")
+
+
+def none_registered() -> str:
+    how = 'Say "keep learning"' if in_client() else "Run `dog kb add PATH`"
+    return f"No knowledge base is registered. {how} to add one."
+
+
+def real_path(spelled: str) -> str:
+    try:
+        return os.path.realpath(os.path.expanduser(spelled))
+    except ValueError:
+        raise DogError(f"{spelled!r} is not a path. Check its spelling.") from None
+
+
+def _read_config() -> dict[str, Any]:
+    """The file's object, with each base an object under "bases" however it was written."""
+    value = _read_value()
+    config: dict[str, Any] = (
+        _with_usual_keys(value) if isinstance(value, dict) else {"bases": value}
+    )
+    listed = config.get("bases") or []
+    bases = listed if isinstance(listed, list) else [listed]
+    if config.get("path"):
+        bases.insert(0, {key: config.pop(key) for key in _OF_ONE_BASE if key in config})
+    elif config and "bases" not in config:
+        raise _no_path()
+    bases = [_with_usual_keys(each) if isinstance(each, dict) else {"path": each} for each in bases]
+    if not all(_is_path(each.get("path")) for each in bases):
+        raise _no_path()
+    return config | {"bases": bases}
+
+
+def _read_value() -> Any:
+    try:
+        with open(config_path(), "rb") as handle:
+            text = decode(handle.read()).strip()
+        is_bare_path = "\n" not in text and (text.startswith("~") or os.path.isabs(text))
+        return text if is_bare_path else jsonl.loads(text or "{}")
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except ValueError as error:
+        raise DogError(f"{config_path()} is not valid JSON ({error}). Mend or remove it.") from None
+
+
+def _with_usual_keys(settings: dict[str, Any]) -> dict[str, Any]:
+    return {
+        _SPELLINGS.get("".join(filter(str.isalpha, key.lower())), key): value
+        for key, value in settings.items()
+    }
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip()) and is_path(value)
+
+
+def _no_path() -> DogError:
+    return DogError(
+        f'{config_path()} has a base without a path. Write it as {{"bases": [{{"path": "…"}}]}}.'
+    )

@@ -1,0 +1,268 @@
+"""Whether the files that an entry cites are still as they were when it was saved."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from dog_memory.core import git
+from dog_memory.core.paths import is_inside
+from dog_memory.core.text import shorten
+from dog_memory.learnings.infer import nearby_files
+from dog_memory.learnings.sources import KNOWLEDGE, PROJECT, TEAM
+from dog_memory.store.entry import as_text, cited_files, fingerprints_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from dog_memory.core.project import Project
+    from dog_memory.learnings.catalog import Stored
+    from dog_memory.store.entry import Entry
+
+    Change = tuple[str, str, str]  # flag, cited path, where it moved to
+
+CHANGED, MOVED, MISSING = "changed", "moved", "missing"
+_MAX_FILES_CHECKED = 20
+_MAX_BRANCH = 100
+
+
+class Freshness:
+    def __init__(self) -> None:
+        self.changes: list[Change] = []
+        self.other_branch = ""
+
+    def flags(self) -> list[str]:
+        return sorted({flag for flag, _, _ in self.changes})
+
+    def notices(self) -> list[str]:
+        wording = {CHANGED: "{} has changed", MOVED: "{} has moved to {}", MISSING: "{} is gone"}
+        changes = [wording[flag].format(path, target) for flag, path, target in self.changes]
+        notices = [f"Since it was saved: {'; '.join(changes)}."] if changes else []
+        return notices + [f"Saved on branch {self.other_branch}."] * bool(self.other_branch)
+
+
+def check(project: Project, shown: Sequence[Stored], *, thorough: bool = False) -> list[Freshness]:
+    """One verdict for each entry. `thorough` looks for renames at any cost in time."""
+    branch = project.branch()
+    verdicts = [Freshness() for _ in shown]
+    by_root: dict[str, list[tuple[Entry, Freshness]]] = {}
+    for stored, verdict in zip(shown, verdicts):
+        entry, is_about_here = stored.entry, stored.source.kind in (PROJECT, TEAM)
+        saved_on = as_text(entry.get("branch"))
+        if is_about_here and project.is_git and saved_on != branch:
+            verdict.other_branch = shorten(saved_on, _MAX_BRANCH)
+        base = as_text(entry.get("base")) if stored.source.kind == KNOWLEDGE else ""
+        if cited_files(entry) and (is_about_here or base):
+            by_root.setdefault(base or project.root, []).append((entry, verdict))
+    for root, pairs in by_root.items():
+        # A knowledge base that is not mounted says nothing about its notes.
+        if os.path.isdir(root):
+            folder = _Folder(root, [entry for entry, _ in pairs], thorough)
+            for entry, verdict in pairs:
+                verdict.changes = folder.changes(entry)
+    return verdicts
+
+
+class _Folder:
+    """A project or a knowledge base as it is now. Each file is read once."""
+
+    def __init__(self, root: str, entries: list[Entry], thorough: bool) -> None:
+        self._root = root
+        self._thorough = thorough
+        self._committed = _committed_fingerprints(root, entries)
+        self._now: dict[str, str | None] = {}
+        self._as_git_has_it: dict[tuple[str, str], bool] = {}
+        self._moves: Moves | None = None
+
+    def changes(self, entry: Entry) -> list[Change]:
+        found = (self._change(*cited, entry["commit_sha"]) for cited in _cited(entry).items())
+        return [change for change in found if change]
+
+    def _change(self, path: str, noted: str | None, commit: str) -> Change | None:
+        saved = self._committed.get((commit, path)) if noted is None else noted
+        if path not in self._now:
+            self._now[path] = fingerprint(self._root, path)
+        now = self._now[path]
+        if now is None or saved in (now, ABSENT):
+            return None
+        if now == ABSENT:
+            target = self._moved_to(path, saved, commit)
+            return (MOVED, path, target) if target else (MISSING, path, "")
+        if not saved or (noted is None and self._is_blob(path, saved)):
+            return None
+        return CHANGED, path, ""
+
+    def _is_blob(self, path: str, saved: str) -> bool:
+        if (path, saved) not in self._as_git_has_it:
+            self._as_git_has_it[path, saved] = is_blob(self._root, path, saved)
+        return self._as_git_has_it[path, saved]
+
+    def _moved_to(self, path: str, saved: str | None, commit: str) -> str | None:
+
+        self._moves = self._moves or Moves(self._root, self._thorough)
+        return self._moves.target(_as_git_spells(self._root, path), saved, commit)
+
+
+def _cited(entry: Entry) -> dict[str, str | None]:
+    """The files to check, each with its stored fingerprint if it has one."""
+    prints = fingerprints_of(entry)
+    return {
+        path: as_text(prints[path]) if path in prints else None
+        for path in entry["files"][:_MAX_FILES_CHECKED]
+    }
+
+
+def _committed_fingerprints(root: str, entries: list[Entry]) -> dict[tuple[str, str], str]:
+    """What each file without a fingerprint was at its entry's commit, from one call to git."""
+    unnoted = {
+        (entry["commit_sha"], path)
+        for entry in entries
+        if git.is_commit_id(entry["commit_sha"])
+        for path, noted in _cited(entry).items()
+        if noted is None and path.isprintable()
+    }
+    spelled = {path: _as_git_spells(root, path) for path in {path for _, path in unnoted}}
+    wanted = [(commit, path) for commit, path in unnoted if spelled[path]]
+    if not wanted:
+        return {}
+    blobs = git.blobs(root, [f"{commit}:./{spelled[path]}" for commit, path in wanted])
+    return {key: of_blob(*blob) for key, blob in zip(wanted, blobs) if blob}
+
+
+def _as_git_spells(root: str, path: str) -> str:
+    """From `root`, with links followed, as a fingerprint follows them. Empty if outside."""
+    inside = os.path.join(os.path.realpath(root), "")
+    real = os.path.realpath(os.path.join(root, path))
+    is_fit = real.startswith(inside) and "\n" not in real
+    return real[len(inside) :].replace(os.sep, "/") if is_fit else ""
+
+
+# Reading more would slow a hook, so a larger file is compared by its size alone.
+MAX_HASHED_BYTES = 8_000_000
+ABSENT = ""
+_HASH_LENGTH = 12
+_FILTER_SECONDS = 0.3
+
+
+def fingerprints(root: str, paths: list[str]) -> dict[str, str]:
+    """For each path that is a file under `root`, or that does not exist there."""
+    found = {path: fingerprint(root, path) for path in paths}
+    return {path: each for path, each in found.items() if each is not None}
+
+
+def fingerprint(root: str, path: str) -> str | None:
+    """ABSENT if nothing is there; None for what is no readable file under `root`."""
+    full = os.path.join(root, path)
+    if not is_inside(full, root):
+        return None
+    try:
+        status = os.stat(full)
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        if status.st_size > MAX_HASHED_BYTES:
+            return f"{status.st_size}-"
+        with open(full, "rb") as handle:
+            return _of_content(handle.read().replace(b"\r\n", b"\n"))
+    except (FileNotFoundError, NotADirectoryError):
+        return ABSENT
+    except (OSError, ValueError):  # The second is for a name that no file can have.
+        return None
+
+
+def of_blob(blob_id: str, size: int) -> str:
+    return f"{size}-{blob_id[:_HASH_LENGTH] if size <= MAX_HASHED_BYTES else ''}"
+
+
+def is_blob(root: str, path: str, expected: str) -> bool:
+    """Whether git keeps the file as `expected`: with CRLF, under SHA-256, or through a filter."""
+    return _has_exact_bytes(os.path.join(root, path), expected) or _filters_to(root, path, expected)
+
+
+def _filters_to(root: str, path: str, expected: str) -> bool:
+    """A filter such as Git LFS makes a blob that is not the file's content."""
+    attributes = os.path.join(root, ".gitattributes")
+    try:
+        if not stat.S_ISREG(os.lstat(attributes).st_mode):
+            return False
+        with open(attributes, "rb") as handle:
+            has_filters = b"filter=" in handle.read(MAX_HASHED_BYTES)
+    except OSError:
+        return False
+    blob_id = has_filters and git.git(root, "hash-object", "--", path, timeout=_FILTER_SECONDS)
+    return bool(blob_id and blob_id[:_HASH_LENGTH] == expected.partition("-")[2])
+
+
+def _has_exact_bytes(full: str, expected: str) -> bool:
+    try:
+        if str(os.path.getsize(full)) != expected.partition("-")[0] or expected.endswith("-"):
+            return False
+        with open(full, "rb") as handle:
+            content = handle.read()
+    except OSError:
+        return False
+    return any(_of_content(content, name) == expected for name in ("sha1", "sha256"))
+
+
+def _of_content(content: bytes, algorithm: str = "sha1") -> str:
+    import hashlib
+
+    digest = hashlib.new(algorithm, b"blob %d\0" % len(content), usedforsecurity=False)
+    digest.update(content)
+    return of_blob(digest.hexdigest(), len(content))
+
+
+_COMMITS_IN_A_HURRY = 3
+_SECONDS_IN_A_HURRY = 0.3
+_MAX_UNTRACKED = 2000
+_RENAMES = ("diff-index", "--cached", "--relative", "-M", "--diff-filter=R", "--name-status", "-z")
+
+
+class Moves:
+    def __init__(self, root: str, thorough: bool) -> None:
+        self._root = root
+        self._thorough = thorough
+        self._tracked: str | None = None
+        self._untracked_by_size: dict[str, list[str]] | None = None
+        self._renames: dict[str, dict[str, str]] = {}
+
+    def target(self, path: str, saved: str | None, commit: str) -> str | None:
+        """The file that has the content `saved`, or that git takes for the same one edited."""
+        size, _, content = (saved or "").partition("-")
+        is_distinctive = bool(content) and size != "0"
+        same = self._with_content(f"{size}-{content}") if is_distinctive else None
+        return same or self._renames_since(commit).get(path)
+
+    def _with_content(self, saved: str) -> str | None:
+        size, _, content = saved.partition("-")
+        if self._tracked is None:
+            self._tracked = self._git("ls-files", "--stage", "-z") or ""
+        listed = self._tracked.partition(f" {content}")[2].partition("\0")[0].partition("\t")[2]
+        if listed and fingerprint(self._root, listed) == saved:
+            return listed
+        alike = self._untracked().get(size, [])
+        return next((each for each in alike if fingerprint(self._root, each) == saved), None)
+
+    def _untracked(self) -> dict[str, list[str]]:
+        if self._untracked_by_size is None:
+            root = self._root
+            listed = self._git("ls-files", "--others", "--exclude-standard", "-z")
+            self._untracked_by_size = {}
+            for path in (
+                nearby_files(root) if listed is None else listed.split("\0")[:_MAX_UNTRACKED]
+            ):
+                if os.path.isfile(os.path.join(root, path)):
+                    size = str(os.path.getsize(os.path.join(root, path)))
+                    self._untracked_by_size.setdefault(size, []).append(path)
+        return self._untracked_by_size
+
+    def _renames_since(self, commit: str) -> dict[str, str]:
+        has_time = self._thorough or len(self._renames) < _COMMITS_IN_A_HURRY
+        if commit not in self._renames and has_time and git.is_commit_id(commit):
+            fields = (self._git(*_RENAMES, commit, "--") or "").split("\0")
+            self._renames[commit] = dict(zip(fields[1::3], fields[2::3]))
+        return self._renames.get(commit, {})
+
+    def _git(self, *arguments: str) -> str | None:
+        timeout = 30 if self._thorough else _SECONDS_IN_A_HURRY
+        return git.git(self._root, *arguments, timeout=timeout)

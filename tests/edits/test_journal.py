@@ -1,0 +1,159 @@
+import errno
+import itertools
+import os
+
+import pytest
+
+from dog_memory.edits import apply as verbs
+from dog_memory.edits import files, journal
+from tests.edits.plans import doc, put, rule, skill, snapshot
+
+PLAN = [rule(), rule("Prefer rg.", to="user"), doc("docs/deep/billing.md"), skill()]
+STEPS = ("mkdir", "fsync", "replace", "remove", "rmdir")
+
+
+@pytest.fixture
+def everything(repo, home):
+    """Sets up one plain and one hard-linked file, and gives a way to see all files."""
+    put(repo / "CLAUDE.md", "# App\n")
+    os.link(put(home / ".claude/CLAUDE.md", "## Tools\n- a\n## End\n"), home / "twin.md")
+    return lambda: snapshot(repo, home)
+
+
+def fail_from(step, failure, patch=setattr, names=STEPS):
+    """Call `failure` in place of the `step`th system call that changes the disk, and later ones."""
+    calls = itertools.count()
+
+    def guarded(real):
+        return lambda *arguments: failure() if next(calls) >= step else real(*arguments)
+
+    for name in names:
+        patch(os, name, guarded(getattr(os, name)))
+
+
+def killed_at(step, action):
+    """Run `action` in a process that dies at that step. False if it finished first."""
+    child = os.fork()
+    if not child:
+        try:
+            fail_from(step, lambda: os._exit(9))
+            action()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert status in (0, 9)
+    return status == 9
+
+
+def no_space():
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize("verb", ["apply", "undo"])
+def test_killed_at_any_step_the_next_command_finds_all_or_nothing(door, everything, verb):
+    clean = everything()
+    door.apply(*PLAN)
+    applied = everything()
+    half_done = 0
+    for step in itertools.count():
+        if verb == "apply" and everything() == applied:
+            door.undo()
+        if verb == "undo":
+            door.apply(*PLAN)
+        if not killed_at(step, lambda: door.apply(*PLAN) if verb == "apply" else door.undo()):
+            break
+        half_done += everything() not in (clean, applied)
+        door.preview()
+        assert everything() in (clean, applied), step
+        assert len(list(journal.newest_first())) == (everything() == applied), step
+    assert half_done > 5
+
+
+def test_a_disk_that_fills_at_any_step_leaves_nothing_written(door, everything, monkeypatch):
+    clean = everything()
+    for step in itertools.count():
+        with monkeypatch.context() as patch:
+            fail_from(step, no_space, patch.setattr, ("mkdir", "fsync", "replace"))
+            try:
+                door.apply(*PLAN)
+                break
+            except OSError:
+                pass
+        verbs.recover()
+        assert everything() == clean, step
+    assert step > 10
+
+
+def test_a_failed_write_is_rolled_back_at_once(door, repo, everything, monkeypatch):
+    clean, write = everything(), files.write
+    monkeypatch.setattr(
+        files, "write", lambda path, data: no_space() if "SKILL" in path else write(path, data)
+    )
+    with pytest.raises(OSError, match="No space"):
+        door.apply(*PLAN)
+    assert everything() == clean and journal.pending() is None
+
+
+def killed_before_commit(door, *changes):
+    def action():
+        journal.commit = lambda _: os._exit(9)
+        door.apply(*changes)
+
+    assert killed_at(10**6, action)
+
+
+def test_a_write_in_place_that_was_torn_is_mended(door, home, everything):
+    clean = everything()
+    killed_before_commit(door, *PLAN)
+    put(home / "twin.md", "## Tools\n- a\n- PEnd\n")
+    assert "rolled back" in verbs.recover()[0]
+    assert everything() == clean
+
+
+def test_recovery_keeps_an_edit_made_after_the_crash(door, repo):
+    path = put(repo / "CLAUDE.md", "## Tools\n- a\n")
+    killed_before_commit(door, rule())
+    put(path, "Mine.\n" + path.read_text())
+    verbs.recover()
+    assert path.read_text() == "Mine.\n## Tools\n- a\n"
+
+
+def test_after_a_crash_the_description_shows_all_that_apply_will_write(door):
+    killed_before_commit(door, rule())
+    assert "+- Use pnpm." in verbs.describe_plan([rule()], door.project)
+
+
+def test_only_the_newest_records_are_kept(door, monkeypatch):
+    monkeypatch.setattr(journal, "MAX_RECORDS", 3)
+    ids = [door.apply(rule(f"Rule {number}.")).id for number in range(5)]
+    assert [record.id for record in journal.newest_first()] == ids[:1:-1]
+    monkeypatch.setattr(journal, "MAX_BYTES", 1)
+    newest = door.apply(rule()).id
+    assert [record.id for record in journal.newest_first()] == [newest]
+
+
+@pytest.mark.parametrize("damage", ["", "{", "[]", '{"edits": [{"path": 1}]}', "[" * 100_000])
+def test_a_damaged_record_stops_nothing(door, repo, home, damage):
+    door.apply(rule())
+    put(home / ".dog/state/journal/00000009-ffffffff.json", damage)
+    put(home / ".dog/state/journal/pending.json", damage)
+    door.undo()
+    assert not (repo / "CLAUDE.md").exists()
+
+
+def test_purge_drops_each_record_that_holds_the_text_however_it_was_written(door, repo):
+    put(repo / "CLAUDE.md", "# App\r\n".encode("utf-16"))
+    door.apply(rule("Größe one\ntwo."))
+    door.apply(rule("Later."))
+    kept = door.apply(doc()).id
+    assert journal.purge(["", "absent"]) == 0
+    assert journal.purge(["Größe one\ntwo."]) == 2
+    assert [record.id for record in journal.newest_first()] == [kept]
+
+
+def test_purge_first_rolls_back_an_interrupted_plan(door, repo, home):
+    killed_before_commit(door, rule())
+    journal.purge(["Use pnpm."])
+    assert not (repo / "CLAUDE.md").exists()
+    assert list((home / ".dog/state/journal").iterdir()) == []

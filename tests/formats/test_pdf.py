@@ -1,0 +1,38 @@
+import shutil
+
+import pytest
+
+from dog_memory.formats.reader import NeedsPdfReader, Unreadable, text_from_bytes
+from tests.formats.samples import pdf
+
+needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler is not installed")
+LOCK = f"/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'1' * 64}>/U<{'2' * 64}>>>"
+
+
+@needs_poppler
+def test_text_is_extracted():
+    assert text_from_bytes("-a.PDF", pdf("Hello there")) == "Hello there\n"
+
+
+@needs_poppler
+def test_a_scan_is_left_to_the_model():
+    with pytest.raises(NeedsPdfReader, match="images"):
+        text_from_bytes("a.pdf", pdf(""))
+
+
+@needs_poppler
+@pytest.mark.parametrize(
+    ("data", "reason"), [(pdf("x", LOCK), "encrypted"), (pdf("x")[:40], "damaged")]
+)
+def test_what_nobody_can_open_is_skipped(data, reason):
+    with pytest.raises(Unreadable, match=reason) as refusal:
+        text_from_bytes("a.pdf", data)
+    assert refusal.type is Unreadable
+
+
+def test_without_pdftotext_only_a_real_pdf_is_left_to_the_model(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(NeedsPdfReader, match="Read tool"):
+        text_from_bytes("a.pdf", pdf("Hello"))
+    with pytest.raises(Unreadable, match="not a PDF"):
+        text_from_bytes("a.pdf", b"<html>404</html>")

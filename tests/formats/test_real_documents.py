@@ -1,0 +1,23 @@
+import json
+
+from tests.formats.samples import read_text
+
+
+def faults(text, expected):
+    flat = " ".join(text.split())
+    found = [f"holds {phrase!r}" for phrase in expected["absent"] if phrase in flat]
+    at = 0
+    for phrase in expected["phrases"]:
+        place = flat.find(" ".join(phrase.split()), at)
+        if place < 0:
+            found.append(f"lacks {phrase!r} in its place")
+        at = max(at, place + 1)
+    return found
+
+
+def test_every_real_document_gives_its_phrases_in_order(unpacked):
+    folder = unpacked("documents")
+    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+    results = {name: faults(read_text(str(folder / name)), expected[name]) for name in expected}
+    assert results
+    assert {name: found for name, found in results.items() if found} == {}
