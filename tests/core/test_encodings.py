@@ -3,6 +3,7 @@ import random
 import pytest
 
 from dog_memory.core.encodings import BinaryData, StrayBytes, UnknownEncoding, detect
+from dog_memory.core.text import decode, decode_for_editing
 
 SIMPLIFIED = "# 发布流程\n发布前必须清理缓存目录，否则旧的文件会被打包。\n"
 TRADITIONAL = "# 發佈流程\n發佈前必須清理快取目錄，否則舊的檔案會被打包。\n"
@@ -15,7 +16,37 @@ RUSSIAN = "# Выпуск\nПеред выпуском обязательно о
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
 @pytest.mark.parametrize("text", ["plain words", "Größe 缓存 🐕\r\n", SIMPLIFIED, KOREAN, RUSSIAN])
 def test_unicode_is_named_with_its_byte_order(codec, mark, text):
-    assert detect((mark + text).encode(codec)) == codec
+    data = (mark + text).encode(codec)
+    assert decode(data) == decode(data, prose=True) == text
+    assert decode_for_editing(data) == (mark + text, codec, True)
+
+
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("text", ["一、发布流程\n", "发布 流程", RUSSIAN[2:]])
+def test_wide_prose_may_begin_in_any_script(codec, text):
+    assert decode(text.encode(codec), prose=True) == text
+
+
+@pytest.mark.parametrize("zeros", [1, 2, 3, 4, 512])
+def test_zeros_that_a_crash_left_do_not_make_a_file_wide(zeros):
+    assert decode(bytes(zeros) + b'{"title": "A"}') == "\0" * zeros + '{"title": "A"}'
+
+
+def test_the_caller_says_how_much_damage_it_accepts():
+    stray, unknown = "Größe".encode() + b" x\xff", RUSSIAN.encode("cp1251")
+    assert decode(stray, prose=True) == decode(stray, lossy=True) == "Größe x\ufffd"
+    assert decode(unknown, lossy=True).startswith("# \ufffd")
+    assert decode("cut off".encode("utf-16")[:-1], lossy=True) == "cut of\ufffd"
+    assert decode(unknown, "cp1251") == RUSSIAN
+    for data, options in ((stray, {}), (unknown, {"prose": True}), (bytes(9), {"prose": True})):
+        with pytest.raises((UnknownEncoding, BinaryData)):
+            decode(data, **options)
+
+
+def test_a_text_for_editing_keeps_bytes_that_cannot_be_read():
+    for data, is_certain in (("Größe".encode() + b" x\xff", True), (KOREAN.encode("cp949"), False)):
+        text, codec, certain = decode_for_editing(data)
+        assert (text.encode(codec, "surrogateescape"), certain) == (data, is_certain)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Tell which codec a file was saved with, or say that it cannot be told.
+"""What `text.decode` falls back on: guess a file's codec, or say that it cannot be told.
 
 Most bytes decode without error under several legacy codecs, so decoding proves nothing. A reading
 is accepted only when it also looks like language, and clearly more so than every other reading.
@@ -9,7 +9,7 @@ from __future__ import annotations
 import codecs
 import re
 
-from dog_memory.core.text import BYTE_ORDER_MARKS
+from dog_memory.core.text import unicode_codec
 
 
 class UnknownEncoding(ValueError):  # noqa: N818
@@ -17,7 +17,7 @@ class UnknownEncoding(ValueError):  # noqa: N818
 
 
 class StrayBytes(UnknownEncoding):
-    """UTF-8 but for a few bytes: a caller that only reads may decode it with errors="replace"."""
+    """UTF-8 but for a few bytes."""
 
 
 class BinaryData(ValueError):  # noqa: N818
@@ -105,13 +105,11 @@ def detect(data: bytes, preferred: str | None = None) -> str:
     A byte order mark decodes to U+FEFF, so encoding the text again gives the same bytes, except
     for the few characters that have two codes in cp932 and cp950.
     """
-    for mark, codec in BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return _confirm_marked(data, codec)
-    head = data[:HEAD_BYTES]
-    controls = len(head) - len(head.translate(None, CONTROL_BYTES))
-    if b"\0" in head or controls > 1 + len(head) // 16:
-        return _unmarked_wide_codec(data)
+    codec, head = unicode_codec(data), data[:HEAD_BYTES]
+    if head.startswith("\ufeff".encode(codec)) and codec != "utf-8" and not _decodes(data, codec):
+        raise UnknownEncoding(f"it begins as {codec.upper()} but is cut off or damaged")
+    if codec != "utf-8" or _is_binary(head):
+        return _wide_codec(data, codec)
     if _decodes(data, "utf-8"):
         return "utf-8"
     if data.startswith(codecs.BOM_UTF8) or _is_mostly_utf8(data):
@@ -133,43 +131,19 @@ def _is_unicode_codec(codec: str) -> bool:
     return codecs.lookup(codec).name.startswith("utf")
 
 
-def _confirm_marked(data: bytes, codec: str) -> str:
-    if not _decodes(data, codec):
-        raise UnknownEncoding(f"it begins as {codec.upper()} but is cut off or damaged")
-    if "\0" in data[:HEAD_BYTES].decode(codec, "ignore"):
-        raise BinaryData("it holds binary data, not text")
-    return codec
+def _is_binary(head: bytes) -> bool:
+    return 0 in head or len(head) - len(head.translate(None, CONTROL_BYTES)) > 1 + len(head) // 16
 
 
-def _unmarked_wide_codec(data: bytes) -> str:
-    """UTF-16 or UTF-32 without a byte order mark, which is what text with NUL bytes must be."""
-    shares = {
-        codec: _ordinary_share(data[:HEAD_BYTES].decode(codec, "ignore"))
-        for _, codec in BYTE_ORDER_MARKS
-        if _decodes(data, codec)
-    }
-    best = max(shares, key=shares.__getitem__, default=None)
-    if best is None or shares[best] < 0.6:
-        raise BinaryData("it holds binary data, not text")
-    return best
-
-
-def _ordinary_share(text: str) -> float:
-    """How much of the text is ASCII, of an alphabet, or frequent in Chinese, Japanese or Korean."""
-    if not re.search(r"[\n -~]", text):  # small numbers in binary data read as letters too
-        return 0.0
-    common = frozenset(JAPANESE + COMMON_HANGUL + "\t\r\n")
-    total = 0.0
-    for char in text:
-        if char in common or " " <= char <= "~":
-            total += 1
-        elif not (char.isprintable() or char.isspace()):
-            total -= 8
-        elif char < "\u2000" and ord(char) % 256:  # a zero low byte is ASCII in the other order
-            total += 0.7
-        else:
-            total += 0.3
-    return total / len(text)
+def _wide_codec(data: bytes, likely: str) -> str:
+    """With no mark and no ASCII at the start, only white space shows the order of the bytes."""
+    for codec in (likely, "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
+        head = data[:HEAD_BYTES].decode(codec, "ignore")
+        is_plain = codec == likely and re.match("\ufeff|[\t-~]{2}|[\t-~]$", head)
+        is_spaced = re.search("[ \n]", head) and "".join(head.split()).isprintable()
+        if (is_plain or is_spaced) and not _is_binary(head.encode()) and _decodes(data, codec):
+            return codec
+    raise BinaryData("it holds binary data, not text")
 
 
 def _is_mostly_utf8(data: bytes) -> bool:

@@ -82,30 +82,21 @@ def prepare() -> None:
 
 
 def _read_text(source: str) -> str:
-    too_large = DogError(
-        f"{_name(source)} is over the limit of 200 MB. Split it into smaller files."
-    )
-    data = bytearray()
+    data = io.BytesIO()
     try:
-        with open(
-            sys.stdin.fileno() if source == "-" else os.path.expanduser(source), "rb"
-        ) as file:
-            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
-                raise too_large
-            while chunk := file.read(1 << 20):
-                data += chunk
-                if len(data) > MAX_FILE_BYTES:
-                    raise too_large
+        path = sys.stdin.fileno() if source == "-" else os.path.expanduser(source)
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            while size <= MAX_FILE_BYTES and data.write(file.read(1 << 20)):
+                size = data.tell()
+        if size <= MAX_FILE_BYTES:
+            return decode(data.getvalue())
+        problem = f"{_name(source)} is over the limit of 200 MB. Split it into smaller files."
     except OSError as error:
-        raise DogError(
-            f"Cannot read {source}: {error.strerror}. Write the JSON there first."
-        ) from None
-    try:
-        return decode(bytes(data))
+        problem = f"Cannot read {source}: {error.strerror}. Write the JSON there first."
     except ValueError:
-        raise DogError(
-            f"The encoding of {_name(source)} cannot be told. Save it as UTF-8."
-        ) from None
+        problem = f"The encoding of {_name(source)} cannot be told. Save it as UTF-8."
+    raise DogError(problem)
 
 
 def _parse(text: str, source: str) -> Any:

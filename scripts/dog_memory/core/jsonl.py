@@ -7,7 +7,7 @@ import json
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import write_atomically
-from dog_memory.core.text import decode, encode, wide_encoding
+from dog_memory.core.text import decode, encode, unicode_codec
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 MAX_DEPTH = 100
 MAX_RECORD_BYTES = 20 * 1000 * 1000
 SNIFFED_BYTES = 1 << 17
+# A parsed value takes up to 200 bytes, so their number is bounded by the size of their text.
+_FREE_VALUES, _CHARACTERS_A_VALUE = 250_000, 8
 _MAX_SPREAD_LINES = 2000
 # NaN and infinity become null, because JSON has no way to write them back.
 _DECODER = json.JSONDecoder(
@@ -46,7 +48,9 @@ def line_for(value: object) -> bytes:
 
 
 def loads(text: str) -> Any:
-    """Like json.loads, but line breaks may stand in strings and deep nesting is a ValueError."""
+    """Like json.loads, but line breaks may stand in strings and there are limits: ValueError."""
+    if len(text) > _FREE_VALUES:
+        _check_values(text)
     try:
         value = _DECODER.decode(text)
     except RecursionError:
@@ -67,20 +71,27 @@ def _likely_cause(text: str, at: int) -> str:
     return next((f"; {cause}" for start, cause in _SLIPS if after.startswith(start)), "")
 
 
+def _check_values(text: str) -> None:
+    limit = _FREE_VALUES + len(text) // _CHARACTERS_A_VALUE
+    if sum(map(text.count, "[{,")) <= limit:
+        return
+    text = text.replace("\\\\", "").replace('\\"', "")
+    values = quotes = 0
+    for start in range(0, len(text), SNIFFED_BYTES):
+        pieces = text[start : start + SNIFFED_BYTES].split('"')
+        values += sum(map("".join(pieces[quotes % 2 :: 2]).count, "[{,"))
+        quotes += len(pieces) - 1
+        if values > limit:
+            raise ValueError(f"over the limit of {limit:,} values for its size")
+
+
 def _check_depth(value: Any) -> None:
-    level = [value]
+    level = [value] if isinstance(value, (dict, list)) else []
     for _ in range(MAX_DEPTH):
-        members = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [
-            member
-            for group in members
-            if not isinstance(group, str)
-            for member in group
-            if isinstance(member, (dict, list))
-        ]
-        if not level:
-            return
-    raise ValueError(f"nested deeper than the limit of {MAX_DEPTH} levels")
+        groups = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [each for group in groups for each in group if isinstance(each, (dict, list))]
+    if level:
+        raise ValueError(f"nested deeper than the limit of {MAX_DEPTH} levels")
 
 
 def parse_object(raw: bytes) -> dict[str, Any] | None:
@@ -100,7 +111,7 @@ def is_blank(raw: bytes) -> bool:
 
 def is_foreign(start: bytes) -> bool:
     """Whether a file that begins so must be converted before lines can be read or appended."""
-    return wide_encoding(start) is not None or (b"}\r{" in start and b"\n" not in start.rstrip())
+    return unicode_codec(start) != "utf-8" or (b"}\r{" in start and b"\n" not in start.rstrip())
 
 
 def open_lines(path: str) -> BinaryIO:
@@ -114,8 +125,8 @@ def open_lines(path: str) -> BinaryIO:
     if not is_foreign(start):
         return handle
     with handle:
-        text = handle.read().decode(wide_encoding(start) or "utf-8", "replace")
-    return io.BytesIO(encode(text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")))
+        text = decode(handle.read(), lossy=True)
+    return io.BytesIO(encode(text.replace("\r\n", "\n").replace("\r", "\n")))
 
 
 def records(lines: Iterable[bytes]) -> Iterator[Record]:
@@ -169,14 +180,10 @@ class _Spread:
         return [(whole, value)]
 
 
-def _indent(line: bytes) -> int:
-    return len(line) - len(line.lstrip())
-
-
 def _joined_records(line: bytes) -> list[Record]:
     """The parts of a line on which a shell's `>>` added an entry after an unfinished one."""
     at = max(line.rfind(b'{"ts":'), line.rfind(b'}{"') + 1)
-    last = parse_object(line[at:]) if at > _indent(line) else None
+    last = parse_object(line[at:]) if at > len(line) - len(line.lstrip()) else None
     return [(line[:at], parse_object(line[:at])), (line[at:], last)] if last else []
 
 

@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Literal
 
-BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),  # ahead of UTF-16 LE, whose mark it begins with
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _UNSAFE = (
     *range(0x09),
     *range(0x0B, 0x20),
@@ -28,28 +22,54 @@ _NORMALIZED_AT_ONCE = 500
 ANY = float("inf")
 
 
-def wide_encoding(start: bytes) -> str | None:
-    """The UTF-16 or UTF-32 codec of a JSON file that begins with `start`, if it is in one."""
-    if start[:2] == b'{"':
-        return None
-    for mark, codec in BYTE_ORDER_MARKS:
-        if start.startswith(mark):
-            return codec
-    zeros = tuple(byte == 0 for byte in start[:4])
-    if zeros == (False, True) * 2:
-        return "utf-16-le"
-    return "utf-16-be" if zeros == (True, False) * 2 else None
+def unicode_codec(data: bytes) -> str:
+    """The codec of `data` if it is Unicode: one that reads a byte order mark as U+FEFF."""
+    codec = json.detect_encoding(data)
+    if codec in ("utf-16", "utf-32"):
+        return codec + ("-le" if data[0] == 0xFF else "-be")
+    # A crash can leave zeros at the start of a UTF-8 file.
+    is_wide = codec.endswith("e") and any(data[:4]) and (len(data) <= 4 or 0 in data[4:100])
+    return codec if is_wide else "utf-8"
 
 
-def decode(data: bytes) -> str:
-    """The text of a JSON file however an editor saved it; ValueError if that cannot be told."""
+def decode(
+    data: bytes, preferred: str | None = None, *, prose: bool = False, lossy: bool = False
+) -> str:
+    """The text of `data` however it was saved, without its mark; ValueError if that is unclear.
+
+    `preferred` is the codec to try first if it is not Unicode. In `prose` a few stray bytes become
+    U+FFFD, and binary data is refused. A `lossy` reading gives what can be read, and never fails.
+    """
     try:
-        text = data.decode(wide_encoding(data) or "utf-8")
+        if not prose:
+            return data.decode(unicode_codec(data)).removeprefix("\ufeff")
     except UnicodeDecodeError:
-        from dog_memory.core.encodings import detect
+        pass
+    from dog_memory.core.encodings import StrayBytes, detect
 
-        text = data.decode(detect(data))
+    try:
+        text = data.decode(detect(data, preferred))
+    except ValueError as error:
+        if not (lossy or (prose and isinstance(error, StrayBytes))):
+            raise
+        text = data.decode(unicode_codec(data), "replace")
     return text.removeprefix("\ufeff")
+
+
+def decode_for_editing(data: bytes) -> tuple[str, str, bool]:
+    """The text with its mark, the codec that gives every byte back, and whether that is certain.
+
+    What cannot be read is carried as by "surrogateescape". ValueError if even ASCII is unsafe.
+    """
+    from dog_memory.core.encodings import StrayBytes, UnknownEncoding, detect
+
+    try:
+        codec, is_certain = detect(data), True
+    except UnknownEncoding as error:
+        if 0 in data:
+            raise
+        codec, is_certain = "utf-8", isinstance(error, StrayBytes)
+    return data.decode(codec, "surrogateescape"), codec, is_certain
 
 
 def encode(text: str) -> bytes:
