@@ -31,13 +31,13 @@ LINES = [
         "[z-a].md",
         "[a-].md",
     ),
-    *(r"\[id\].md", "[id].md", "[[:digit:]]*", r"\*.md", r"\!x", "a**b", "*/b", "x ", "x\\ ", "A"),
-    *("*b*[c.]*d", "[[:upper:]x].md"),
-]
+    "\\[id\\].md", "[id].md", "[[:digit:]]*", "\\*.md", "\\!x", "a**b", "*/b", "x ", "x\\ ", "A",
+    "*b*[c.]*d", "[[:upper:]x].md",
+]  # fmt: skip
 PATHS = [
-    *("a/b/c.md", "a/c.md", "a/x/y/c.md", "x/a", "y/a/b", "c.md", "a.md", "z.md", "].md", "-.md"),
-    *("[id].md", "i.md", "7up", "*.md", "!x", "axb", "q/x", "q/x ", "abc.md", "B.md", "b"),
-]
+    "a/b/c.md", "a/c.md", "a/x/y/c.md", "x/a", "y/a/b", "c.md", "a.md", "z.md", "].md", "-.md",
+    "[id].md", "i.md", "7up", "*.md", "!x", "axb", "q/x", "q/x ", "abc.md", "B.md", "b",
+]  # fmt: skip
 
 
 def test_a_pattern_matches_what_git_ignores(tmp_path):

@@ -1,0 +1,416 @@
+"""The one reader of a shell line: the commands that it would run, found without running any.
+
+It guards against slips, not against a line that is written to get past it.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import ChainMap
+
+from dog_memory.core.runners import SHELLS, is_assignment, program_name, run_by, script_in
+
+# These keep the time in proportion to the line. Beyond them, a line is not `is_whole`.
+_MOST_STEPS = 100_000
+_DEEPEST = 16
+_MOST_EXPORTS = 50
+_LONGEST_VALUE = 4096
+
+_KEYWORDS = ("!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done")
+_DECLARATIONS = ("export", "declare", "local", "readonly")
+_MOVES = ("cd", "pushd", "popd", "Set-Location", "Push-Location", "Pop-Location")
+_OPERATOR = re.compile(
+    r"(?:[ \t\r]+|[\\`]\r?\n|#.*)*"
+    r"(?:(\d?(?:<<<|<<-?|&>>?|>[>|&]?|<[&>]?))(?!\()|(&&|\|[|&]?|;[;&]?|[&()\n]))?"
+)
+_BLANKS = re.compile(r"[ \t]*")
+_PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]*")
+_QUOTED = re.compile(r'[^"\\$`]*')
+
+
+class Word(str):
+    """A word without its quotes, with variables and substitutions as they were written."""
+
+    value: str  # With those filled in that the line defines, and `~`. `$(which x)` is `x`.
+    is_known: bool  # Whether that was all of them.
+    head: str  # What stands before the first quote, as `-m` does in `-m"fix"`.
+
+
+def _word(text: str, value: str | None = None, is_known: bool = True) -> Word:
+    word = Word(text)
+    word.value, word.is_known, word.head = text if value is None else value, is_known, text
+    return word
+
+
+class Streams:
+    """Where a command reads and writes. It shares them with its wrappers."""
+
+    def __init__(self, pipe: Command | None) -> None:
+        self.pipe = pipe  # The command before `|`.
+        self.text: Word | None = None  # A heredoc or a here-string.
+        self.file: Word | None = None  # After `<`.
+        self.outputs: list[tuple[str, Word]] = []  # Each with its operator, such as `2>>`.
+
+
+class Command:
+    """`sudo npm i` is two commands, and the first is the `wrapper` of the second."""
+
+    def __init__(
+        self,
+        words: list[Word],
+        streams: Streams,
+        cwd: str,
+        variables: list[Word],
+        wrapper: Command | None,
+    ) -> None:
+        self.words = words  # Empty for a bare redirection, as after `done` or `}`.
+        self.program = program_name(words[0].value) if words else ""
+        self.streams = streams
+        self.cwd = cwd
+        self.variables = variables  # Each `NAME=value` before it, or exported earlier.
+        self.wrapper = wrapper
+
+    def with_wrappers(self) -> list[Command]:
+        return [self, *(self.wrapper.with_wrappers() if self.wrapper else [])]
+
+    def path(self, name: str) -> str:
+        """`name` from the working folder. It is not absolute if it hangs on an unknown value."""
+        return _from_folder(self.cwd, name)
+
+    def input_text(self) -> str | None:
+        """What its stdin gets, if the line spells that out."""
+        pipe = self.streams.pipe
+        if self.streams.text is not None or pipe is None:
+            return self.streams.text
+        return pipe.output_text()
+
+    def output_text(self) -> str | None:
+        """What it prints, if the line spells that out."""
+        if self.program in ("echo", "printf", "Write-Output"):
+            texts = [word for word in self.words[1:] if word not in ("-e", "-n", "--")]
+            if self.program == "printf" or "-e" in self.words:
+                return "\n".join(texts).replace("\\n", "\n").replace("\\t", "\t")
+            return " ".join(texts)
+        return self.streams.text if self.program in ("cat", "tee") else None
+
+
+class Line:
+    """`known` gives the values of variables, and of substitutions such as `git rev-parse HEAD`."""
+
+    def __init__(
+        self, text: str, cwd: str, powershell: bool = False, known: dict[str, str] | None = None
+    ) -> None:
+        self.commands: list[Command] = []  # In the order in which they would start.
+        self.is_whole = True  # False if a quote is left open, or the line is beyond the limits.
+        self.steps_left = _MOST_STEPS
+        given = {"HOME": os.path.expanduser("~"), **(known or {}), "PWD": cwd}
+        values = ChainMap({name: _word(value) for name, value in given.items()})
+        try:
+            _Reader(self, text, powershell, values).read()
+        except _LimitError:
+            self.is_whole = False
+
+
+class _LimitError(Exception):
+    pass
+
+
+class _Reader:
+    """Reads one text: the line, or a script within it."""
+
+    def __init__(self, line: Line, text: str, powershell: bool, values: ChainMap[str, Word]):
+        self.line = line
+        self.text = text
+        self.at = 0
+        self.is_powershell = powershell
+        self.values = values
+        self.exported: list[Word] = []
+        self.wrapper: Command | None = None
+        self.heredocs: list[tuple[Word, Streams]] = []
+        self.fed_shells: list[Command] = []
+
+    def read(self, until: str = "") -> None:
+        """Read commands up to `until` or the end. What they set is forgotten afterwards."""
+        outer = self.values, self.exported
+        self.values = self.values.new_child()
+        if len(self.values.maps) > _DEEPEST:
+            raise _LimitError
+        pipe, last, operator = None, None, "\n"
+        while operator not in ("", until):
+            streams = Streams(pipe)
+            words, operator = self._read_command(streams, operator in (";;", ";&"))
+            if command := self._add_simple(words, streams):
+                pipe, last = None, command
+            if operator in ("|", "|&"):
+                pipe = last
+            elif operator in ("\n", ""):
+                self._read_heredocs()
+            elif operator == "(":
+                self.read(")")
+        self.line.is_whole &= operator == until
+        self.values, self.exported = outer
+
+    def _read_command(self, streams: Streams, is_case: bool) -> tuple[list[Word], str]:
+        """Its words and the operator after them. A `case` pattern, up to its `)`, is dropped."""
+        words: list[Word] = []
+        while True:
+            redirection, operator = self._read_operator()
+            is_test = words[:1] == ["[["] and words[-1] != "]]" and operator != "\n"
+            if (is_case or is_test) and (redirection or operator):
+                if is_case and operator == ")":
+                    words, is_case = [], False
+            elif redirection:
+                self._redirect(redirection, streams)
+            elif operator == "(" and self._skips_brackets(words):
+                words = words if words and words[-1].endswith("=") else []
+            elif operator or self.at >= len(self.text):
+                return words, operator
+            elif (word := self._read_word()) in ("{", "}") and self.is_powershell:
+                return words, ";"
+            elif word == "esac" and not words:
+                is_case = False
+            elif word == "in" and words[:1] == ["case"]:
+                words, is_case = [], True
+            elif word == "{" and words[:1] == ["function"]:
+                words = []
+            elif words or word not in _KEYWORDS:
+                words.append(word)
+
+    def _read_operator(self) -> tuple[str, str]:
+        self._step()
+        match = _OPERATOR.match(self.text, self.at)
+        assert match
+        self.at = match.end()
+        return match[1] or "", match[2] or ""
+
+    def _skips_brackets(self, words: list[Word]) -> bool:
+        """Pass over the brackets of `((i > 1))`, `list=(a b)` and `name()`, which run nothing."""
+        if self.text.startswith("(", self.at):
+            self._skip_past("))")
+        elif self.text.startswith(")", self.at) or (words and words[-1].endswith("=")):
+            self._skip_past(")")
+        else:
+            return False
+        return True
+
+    def _redirect(self, redirection: str, streams: Streams) -> None:
+        self._take(_BLANKS)
+        target = self._read_word()
+        if redirection.endswith("<<<"):
+            streams.text = target
+        elif "<<" in redirection:
+            self.heredocs.append((target, streams))
+        elif redirection in ("<", "0<"):
+            streams.file = target
+        elif ">" in redirection and not (redirection[-1] == "&" and target in "-0123456789"):
+            streams.outputs.append((redirection, target))
+
+    def _read_heredocs(self) -> None:
+        heredocs, self.heredocs = self.heredocs, []
+        for mark, streams in heredocs:
+            body = self._read_up_to_line(mark)
+            is_quoted = mark.head != mark or not mark.is_known
+            streams.text = _word(body) if is_quoted else self._within(body)._read_quoted("")
+        shells, self.fed_shells = self.fed_shells, []
+        for shell in shells:
+            self._run_script(shell.input_text() or "", shell)
+
+    def _read_up_to_line(self, mark: str) -> str:
+        start = found = self.at
+        while mark and (found := self.text.find(mark, found)) >= 0:
+            self._step()
+            begins, self.at = self.text.rfind("\n", 0, found) + 1, found + len(mark)
+            is_last_word = self.text[self.at : self.at + 1] in "\r\n)"
+            if is_last_word and not self.text[begins:found].strip():
+                return self.text[start:begins].removesuffix("\n")
+            found = self.text.find("\n", found) + 1 or len(self.text)
+        self.at = len(self.text)
+        return self.text[start:]
+
+    def _read_word(self) -> Word:
+        head = self._take(_PLAIN)
+        parts = [head]
+        if self.is_powershell and head == "@" and self.text.startswith(("'", '"'), self.at):
+            self.at += 1
+            return _word(self._skip_past(f"\n{self.text[self.at - 1]}@").strip("\r\n"))
+        if head == "~" or head.startswith("~/") or "=~/" in head:
+            head.value = head.replace("~", self.values["HOME"].value, 1)
+        while (part := self._read_part()) is not None:
+            parts += [part, self._take(_PLAIN)]
+        word = _joined(parts)
+        word.head = head
+        if self.is_powershell:
+            word.value = word.value.replace("\\", "/")
+        return word
+
+    def _read_part(self) -> Word | None:
+        """The quoted or special part of a word that starts here; None at the word's end."""
+        sign, two = self.text[self.at : self.at + 1], self.text[self.at : self.at + 2]
+        if two == "$'":
+            text = self._take(re.compile(r"(?s)\$'[^'\\]*(?:\\.[^'\\]*)*'?"))[2:-1]
+            return _word(text.replace("\\n", "\n").replace("\\t", "\t").replace("\\'", "'"))
+        if sign in ("'", '"'):
+            self.at += 1
+            return _word(self._skip_past(sign)) if sign == "'" else self._read_quoted(sign)
+        if sign in ("\\", "$", "`") or two in ("<(", ">("):
+            return self._read_special(is_quoted=False)
+        return None
+
+    def _read_quoted(self, closing: str) -> Word:
+        """Text in which only `$`, backticks and escapes count: up to `closing`, or all of it."""
+        plain = _QUOTED if closing else re.compile(r"[^\\$`]*")
+        parts = [self._take(plain)]
+        while self.text[self.at : self.at + 1] not in ("", closing):
+            parts += [self._read_special(is_quoted=True), self._take(plain)]
+        self._skip_past(closing)
+        return _joined(parts)
+
+    def _read_special(self, is_quoted: bool) -> Word:
+        start = self.at
+        sign, following = self.text[start], self.text[start + 1 : start + 2]
+        self.at += 1
+        if sign == ("`" if self.is_powershell else "\\"):
+            self.at += len(following)
+            if is_quoted and self.is_powershell:
+                return _word("\n" if following == "n" else following)
+            keeps_sign = is_quoted and following not in '$`"\\\n'
+            return _word(sign + following if keeps_sign else following.strip("\n"))
+        if sign == "`" or (following == "(" and sign != "\\"):
+            return self._read_substitution(start)
+        name = self._take(re.compile(r"(?:env:)?\w+|\{[^{}]*\}|[@*#?$!]|")) if sign == "$" else ""
+        return (
+            self._standing_for(name.strip("{}").removeprefix("env:"), start)
+            if name
+            else _word(sign)
+        )
+
+    def _read_substitution(self, start: int) -> Word:
+        count = len(self.line.commands)
+        if self.text.startswith("$((", start):
+            self._skip_past("))")
+        elif self.text[start] == "`":
+            self._within(self._skip_past("`")).read()
+        else:
+            self.at += 1
+            self.read(")")
+        if len(self.line.commands) != count + 1:
+            return self._standing_for("", start)
+        command = self.line.commands[-1]
+        if command.program == "cat" and command.streams.text is not None:
+            return command.streams.text
+        name = " ".join(command.words)
+        if name.startswith(("which ", "command -v ", "type -p ")):
+            return _word(self.text[start : self.at], command.words[-1])
+        return self._standing_for("PWD" if name == "pwd" else name, start)
+
+    def _standing_for(self, name: str, start: int) -> Word:
+        written, known = self.text[start : self.at], self.values.get(name)
+        if known is None or len(known.value) > _LONGEST_VALUE:
+            return _word(written, is_known=False)
+        return _word(written, known.value, known.is_known)
+
+    def _add_simple(self, words: list[Word], streams: Streams) -> Command | None:
+        """Note a command as it was written, and what it sets for those after it."""
+        if self.is_powershell and words and words[0].startswith("$") and "=" in "".join(words[:2]):
+            words = _from_powershell_assignment(words)
+        count = next((n for n, word in enumerate(words) if not is_assignment(word)), len(words))
+        variables, words = words[:count], words[count:]
+        first = words[0] if words else ""
+        if first in ("", *_DECLARATIONS):
+            self._assign([*variables, *filter(is_assignment, words)], first == "export")
+        elif first in _MOVES:
+            self._move(words)
+        elif first in ("for", "select") and words[1:]:
+            choices = ",".join(word.value for word in words[3:])
+            value = f"{{{choices}}}" if len(words) > 4 else choices or f"${words[1]}"
+            self.values[words[1]] = _word(value, is_known=False)
+            words = []
+        if not words and not streams.outputs:
+            return None
+        return self._add(words, streams, [*self.exported, *variables], self.wrapper)
+
+    def _assign(self, assignments: list[Word], is_export: bool) -> None:
+        for word in assignments:
+            name, _, value = word.value.partition("=")
+            self.values[name] = _word(value, is_known=word.is_known)
+            if is_export:
+                others = [each for each in self.exported if not each.startswith(f"{name}=")]
+                self.exported = [*others[-_MOST_EXPORTS:], word]
+
+    def _move(self, words: list[Word]) -> None:
+        here = self.values["PWD"]
+        folder = (words[-1] if words[1:] else self.values["HOME"]).value
+        if folder == "-" or words[0] in ("popd", "Pop-Location"):
+            folder = self.values.get("OLDPWD", here).value
+        folder = os.path.normpath(_from_folder(here.value, folder)[:_LONGEST_VALUE])
+        self.values["OLDPWD"], self.values["PWD"] = here, _word(folder)
+
+    def _add(
+        self, words: list[Word], streams: Streams, variables: list[Word], wrapper: Command | None
+    ) -> Command:
+        self._step(len(words))
+        command = Command(words, streams, self.values["PWD"].value, variables, wrapper)
+        if len(command.with_wrappers()) > _DEEPEST:
+            raise _LimitError
+        self.line.commands.append(command)
+        if (script := script_in(command.program, words)) is not None:
+            self._run_script(" ".join(each.value for each in script), command)
+            return command
+        inner = run_by(command.program, words)
+        for each in inner:
+            self._add(
+                each, streams, [*variables, *filter(is_assignment, words[: -len(each)])], command
+            )
+        if command.program in SHELLS and not inner:
+            self.fed_shells.append(command)
+        return command
+
+    def _run_script(self, script: str, shell: Command) -> None:
+        reader = self._within(script)
+        reader.wrapper, reader.exported = shell, shell.variables
+        reader.is_powershell = shell.program in ("pwsh", "powershell", "cmd")
+        reader.read()
+
+    def _within(self, text: str) -> _Reader:
+        reader = _Reader(self.line, text, self.is_powershell, self.values)
+        reader.wrapper, reader.exported = self.wrapper, self.exported
+        return reader
+
+    def _take(self, expression: re.Pattern[str]) -> Word:
+        self._step()
+        match = expression.match(self.text, self.at)
+        assert match
+        self.at = match.end()
+        return _word(match[0])
+
+    def _skip_past(self, closing: str) -> str:
+        """The text up to `closing`."""
+        start, end = self.at, self.text.find(closing, self.at)
+        if end < 0:
+            self.line.is_whole, end = False, len(self.text)
+        self.at = min(end + len(closing), len(self.text))
+        return self.text[start:end]
+
+    def _step(self, count: int = 1) -> None:
+        self.line.steps_left -= count
+        if self.line.steps_left < 0:
+            raise _LimitError
+
+
+def _joined(parts: list[Word]) -> Word:
+    text, value = "".join(parts), "".join(part.value for part in parts)
+    return _word(text, value, all(part.is_known for part in parts))
+
+
+def _from_folder(folder: str, name: str) -> str:
+    return name if name.startswith(("$", "`")) else os.path.join(folder, name)
+
+
+def _from_powershell_assignment(words: list[Word]) -> list[Word]:
+    """`$env:A = "b"` as `export A=b`, and `$out = npm i` as `npm i`."""
+    name, _, text = (part.strip() for part in " ".join(words).partition("="))
+    if words[1:2] == ["="] and len(words) > 3:
+        return words[2:]
+    assignment = _word(f"{name[1:].removeprefix('env:')}={text}", is_known="$" not in text)
+    return [_word("export"), assignment] if name.startswith("$env:") else [assignment]
