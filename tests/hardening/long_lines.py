@@ -22,7 +22,7 @@ from dog_memory.learnings.review.claims import Stance
 from dog_memory.recall.render import defused
 from dog_memory.search.words import terms
 from dog_memory.session.corrections import is_correction
-from dog_memory.session.typed import text_of
+from dog_memory.session.prompts import typed_text
 
 # One pass takes milliseconds; one from each position takes five thousand million steps.
 LENGTH = 100_000
@@ -61,7 +61,7 @@ READERS = {
     "words": (terms, RUNS),
     "tags": (lambda line: with_extracted([], line + " Go", []), RUNS),
     "claims": (lambda line: Stance("", line), ("a", "1.", " ", "\n", "no ")),
-    "prompt": (lambda line: is_correction(text_of(line)), (*RUNS, "<system-reminder></a")),
+    "prompt": (lambda line: is_correction(typed_text(line)), (*RUNS, "<system-reminder></a")),
     "frame": (defused, ("<", "< ", "</")),
     "remote": (lambda line: project.slug_of(f"https://{line}"), "a:@/"),
     "shell": (lambda line: calls_in(line, "/"), ("a", "'a ", "(", "cd a;", "a=b$a$a;", "a=b ")),

@@ -46,6 +46,13 @@ def test_held_out_prompts_are_told_apart(shared_data):
         ("stop adding comments", "stop the server"),
         ("we use pnpm", "do we use pnpm?"),
         ("Don't write tests for getters", "Don't write tests for now"),
+        ("no jQuery in this project", "no matches found in this project"),
+        ("no default exports, ever", "no errors in this repo"),
+        ("No lodash anywhere", "no, put it in this folder"),
+        ("Tabs for indentation, period.", "best fix ever"),
+        ("Use poetry run", "Use the second"),
+        ("use `just test`!", "use port 8080"),
+        ("No. Use bun.", "Add a login page. Use tailwind."),
         ("以后先跑测试", "部署以后先跑测试挂了"),
     ],
 )
@@ -80,12 +87,12 @@ def test_odd_text_is_no_correction(text):
     assert is_correction(text) is False
 
 
-def test_an_english_prompt_loads_neither_regular_expressions_nor_chinese():
+def test_an_english_prompt_loads_no_costly_module():
     code = (
         f"import sys; sys.path.insert(0, {str(ROOT / 'scripts')!r});"
         "from dog_memory.session.corrections import is_correction;"
         "is_correction('always use pnpm'); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", code], text=True).split()
-    assert "dog_memory.session.languages.english" in loaded
-    assert not {"re", "typing", "dog_memory.session.languages.chinese"} & set(loaded)
+    assert "dog_memory.session.phrases" in loaded
+    assert not {"re", "typing", "dataclasses"} & set(loaded)

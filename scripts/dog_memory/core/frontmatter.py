@@ -1,58 +1,185 @@
-"""What a markdown note says about itself: its title, its keywords, and whether dog may read it."""
+"""Reads the YAML or TOML at the top of a markdown file, as far as people write it by hand.
+
+What YAML would refuse is read as plain text, and never hides the field after it.
+"""
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Iterator
 
-MARKDOWN = (".md", ".markdown", ".mdx", ".mdown", ".mkd", ".qmd", ".rmd")
+Fields = dict[str, list[str]]
+
+MARKDOWN = (".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd", ".qmd", ".rmd")
 _KEYWORD_FIELDS = ("tags", "tag", "aliases", "alias", "keywords", "categories", "category")
 _MOST_KEYWORDS = 40
-_FIELD = re.compile(r"""["']?([\w-]{1,40})["']?[ \t]{0,9}[:=](.*)""")
+_DEEPEST = 4
+_OPENING = re.compile(r"\s*(---|\+\+\+)")
+_CLOSING = re.compile(r"[\r\n](?:---|\+\+\+|\.\.\.(?!\S))[^\r\n]*(?:\r\n?|\n|$)")
+_KEY = re.compile(r"""["']?(\w[\w .-]{0,60}?)["']?[ \t]{0,9}[:=]""")
+_NESTED_KEY = re.compile(r"""["']?[\w .-]{1,60}["']?:(?!\S)""")
+_ANCHORS_AND_TAGS = re.compile(r"(?:(?:&|!!)\w+(?:\s+|$))*")
+_BLOCK_SCALAR = re.compile(r"[|>][-+0-9]{0,2}(?:\s+#.*)?")
+_COMMENT = re.compile(r"(?<!\S)#.*")
+_QUOTED = r'''"""(?s:.*?)"""|"(?:[^"\\]|\\(?s:.))*"|'(?:[^']|'')*\''''
+_WHOLLY_QUOTED = re.compile(rf"({_QUOTED})\s*(?:#.*\s*)?")
+_FLOW_TOKEN = re.compile(
+    rf"#\s.*|[\[\]{{}},]|({_QUOTED}|[^\s\[\]{{}},](?:[^\[\]{{}},:#]|:(?!\s)|#(?!\s))*)(:?)"
+)
 _INLINE_TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]{0,60})")
 _COLOUR = re.compile(r"[0-9a-fA-F]{3}|[0-9a-fA-F]{6}")
 
 
-def fields_of(text: str) -> dict[str, list[str]]:
-    """The fields of YAML or TOML front matter, each as a list of values."""
-    opening = text.lstrip()
-    fence = opening[:3]
-    if fence not in ("---", "+++"):
-        return {}
-    block, closing, _ = opening[3:].replace("\n...\n", "\n---\n", 1).partition(f"\n{fence}")
-    lines = [line for line in block.split("\n") if line.strip()] if closing else []
-    margin = min((len(line) - len(line.lstrip()) for line in lines), default=0)
-    fields: dict[str, list[str]] = {}
-    values: list[str] = []
-    for line in lines:
-        if field := _FIELD.match(line, margin):
-            values = fields.setdefault(field[1].lower(), [])
-            values += filter(None, [field[2].strip()])
-        elif line.lstrip().startswith("- "):
-            values.append(line.lstrip()[2:].strip())
+def fields_of(text: str) -> Fields:
+    """Each field's values by its lower-case name. A nested one is named like `metadata.type`."""
+    lines = _split(text)[0]
+    content = _content(lines)
+    is_flow = bool(content) and content[0].lstrip().startswith("{")
+    fields: Fields = {}
+    for name, value in _flow("", "\n".join(content)) if is_flow else _mapping("", lines, 0):
+        if value:
+            fields.setdefault(name, []).append(value)
     return fields
 
 
-def opts_out(fields: dict[str, list[str]]) -> bool:
-    answers = (_unquoted(value.partition("#")[0]).lower() for value in fields.get("dog", ()))
+def field_of(text: str, name: str) -> str:
+    """A field's value on one line."""
+    return " ".join(" ".join(fields_of(text).get(name, ())).split())
+
+
+def body_of(text: str) -> str:
+    return text[length_of(text) :].strip()
+
+
+def length_of(text: str) -> int:
+    """How many characters the front matter takes. Two dividers around prose are none."""
+    lines, length = _split(text)
+    keys = (_KEY.match(line.lstrip("{ ")) for line in lines)
+    return length if any(key and " " not in key[1] for key in keys) or not any(lines) else 0
+
+
+def field_lines(lines: list[str]) -> Iterator[tuple[str, int, int]]:
+    """The name of each outermost field, and the range of lines that it takes."""
+    margin = min(map(_indent, _content(lines)), default=0)
+    keys = [(key[1], at) for at, line in enumerate(lines) if (key := _KEY.match(line, margin))]
+    ends = [at for _, at in keys[1:]] + [len(lines)]
+    return ((name.lower(), start, end) for (name, start), end in zip(keys, ends))
+
+
+def opts_out(fields: Fields) -> bool:
+    answers = (value.partition("#")[0].strip("\"' \n").lower() for value in fields.get("dog", ()))
     return any(answer in ("false", "no", "off") for answer in answers)
 
 
-def title_in(fields: dict[str, list[str]]) -> str:
-    return _unquoted(" ".join(fields.get("title", ())))
+def title_in(fields: Fields) -> str:
+    return " ".join(" ".join(fields.get("title", ())).split())
 
 
-def keywords_of(text: str, fields: dict[str, list[str]]) -> list[str]:
+def keywords_of(text: str, fields: Fields) -> list[str]:
     """Tags and aliases from the front matter, then the #tags of the prose."""
     listed = [
-        _unquoted(item).lstrip("#")
+        item.strip().lstrip("#")
         for name in _KEYWORD_FIELDS
         for value in fields.get(name, ())
-        for item in value.strip("[]").split(",")
+        for item in value.split(",")
     ]
     prose = " ".join(" ".join(text.split("```")[::2]).split("`")[::2])
     inline = [tag for tag in _INLINE_TAG.findall(prose) if not _COLOUR.fullmatch(tag)]
     return [each[:100] for each in dict.fromkeys(listed + inline) if each][:_MOST_KEYWORDS]
 
 
-def _unquoted(value: str) -> str:
-    return value.strip().strip("\"'").strip()
+def _split(text: str) -> tuple[list[str], int]:
+    """The lines between the fences, and where the text after them starts."""
+    opening = _OPENING.match(text)
+    closing = opening and _CLOSING.search(text, opening.end())
+    if not opening or not closing:
+        return [], 0
+    return text[opening.end() : closing.start()].splitlines(), closing.end()
+
+
+def _content(lines: list[str]) -> list[str]:
+    return [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _mapping(parent: str, lines: list[str], depth: int) -> Iterator[tuple[str, str]]:
+    for name, start, end in field_lines(lines):
+        first = _KEY.sub("", lines[start], 1)
+        yield from _values(_named(parent, name), first, lines[start + 1 : end], depth)
+
+
+def _values(name: str, first: str, rest: list[str], depth: int) -> Iterator[tuple[str, str]]:
+    """`first` is what stands after a key or a dash, and `rest` the lines that belong to it."""
+    first = _ANCHORS_AND_TAGS.sub("", first.strip(), 1)
+    content = _content(rest)
+    if _BLOCK_SCALAR.fullmatch(first):
+        margin = next((_indent(line) for line in rest if line.strip()), 0)
+        text = "\n".join(line[margin:] for line in rest if not line[: margin or None].strip())
+        yield name, (text if first[0] == "|" else _folded(text)).strip()
+    elif first and not first.startswith("#"):
+        yield from _inline(name, first, rest)
+    elif not content or depth == _DEEPEST:
+        return
+    elif content[0].split()[0] == "-":
+        dash = content[0][: _indent(content[0]) + 1]
+        starts = [at for at, line in enumerate(rest) if line.startswith(dash)]
+        for start, end in zip(starts, [*starts[1:], len(rest)]):
+            yield from _values(name, rest[start][len(dash) :], rest[start + 1 : end], depth + 1)
+    elif _NESTED_KEY.match(content[0].lstrip()):
+        yield from _mapping(name, rest, depth + 1)
+    else:
+        yield from _values(name, content[0], rest[rest.index(content[0]) + 1 :], depth + 1)
+
+
+def _inline(name: str, first: str, rest: list[str]) -> Iterator[tuple[str, str]]:
+    # A line that is not indented continues only a bracket or a quotation.
+    indented = [line for line in rest if not line[:1].strip()]
+    plain = "\n".join(_COMMENT.sub("", line) for line in (first, *indented)).strip()
+    for lines in (indented, rest):
+        text = "\n".join([first, *_content(lines)])
+        if quoted := _WHOLLY_QUOTED.fullmatch(text):
+            yield name, _unquoted(quoted[1])
+            return
+        if first[0] in "[{" and re.search(r"[\]}](?:\s+#.*)?$", text.rstrip()[-500:]):
+            yield from _flow(name, text)
+            return
+    yield name, _folded(plain)
+
+
+def _flow(name: str, text: str) -> Iterator[tuple[str, str]]:
+    """The values in [a, b] and {key: value}."""
+    parents: list[str] = []
+    for token in _FLOW_TOKEN.finditer(text):
+        if token[0] in ("[", "{"):
+            parents.append(name)
+        elif not parents:
+            return
+        elif token[2]:
+            name = _named(parents[-1], _unquoted(token[1]).lower())
+        elif token[1]:
+            yield name, _unquoted(token[1])
+        elif token[0] in ("]", "}", ","):
+            name = parents[-1] if token[0] == "," else parents.pop()
+
+
+def _named(parent: str, name: str) -> str:
+    return f"{parent}.{name}"[:200] if parent else name
+
+
+def _folded(text: str) -> str:
+    paragraphs = "\n".join(line.strip() for line in text.split("\n")).split("\n\n")
+    return "\n".join(paragraph.replace("\n", " ") for paragraph in paragraphs)
+
+
+def _unquoted(scalar: str) -> str:
+    scalar = _folded(scalar.strip())
+    if scalar.startswith("'"):
+        return scalar[1:].removesuffix("'").replace("''", "'")
+    try:
+        return str(json.loads(scalar, strict=False)) if scalar.startswith('"') else scalar
+    except ValueError:
+        return scalar.strip('"').strip()

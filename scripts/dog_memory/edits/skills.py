@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import re
 
+from dog_memory.core import frontmatter
 from dog_memory.core.errors import DogError
+from dog_memory.core.frontmatter import body_of as body_of
 from dog_memory.edits import style
 from dog_memory.edits.markdown import Kind, Outline, parse_outline
 
@@ -48,11 +50,6 @@ def with_body(skill: str, text: str) -> str:
     return style.splice(outline.lines, start, len(outline.lines), ["", *body.split("\n")])
 
 
-def body_of(skill: str) -> str:
-    outline = parse_outline(skill)
-    return "".join(outline.lines[_front_matter_end(outline) :]).strip()
-
-
 def with_field(skill: str, key: str, value: str) -> str:
     """Sets one key of the front matter and leaves the others as they are written."""
     if len(value) > MAX_DESCRIPTION:
@@ -67,17 +64,9 @@ def with_field(skill: str, key: str, value: str) -> str:
 
 
 def field_of(skill: str, key: str) -> str:
-    """A value on one line, read well enough to compare and to show."""
-    outline = parse_outline(skill)
-    start, end = _field_lines(outline, key)
-    words = "".join(outline.lines[start:end]).partition(":")[2].split()
-    value = " ".join(words[1:] if words and words[0][0] in "|>" else words)
-    if value.startswith('"'):
-        try:
-            return str(json.loads(value))
-        except ValueError:
-            return value.strip('"')
-    return value[1:-1].replace("''", "'") if value.startswith("'") else value
+    if key == "metadata":
+        return f"type: {frontmatter.field_of(skill, 'metadata.type')}"
+    return frontmatter.field_of(skill, key)
 
 
 def _scalar(value: str) -> str:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.git import git
-from dog_memory.core.paths import claude_home, filed_as, is_inside, names_in, with_tilde
+from dog_memory.core.paths import claude_home, filed_as, is_inside, is_path, names_in, with_tilde
 from dog_memory.core.project import Project
 from dog_memory.edits.files import read_text
 from dog_memory.edits.markdown import Kind, parse_outline
@@ -132,6 +134,10 @@ TEXT_EXTENSIONS = (".md", ".markdown", ".mdx", ".txt")
 SHARED_FILES = ("CLAUDE.md", os.path.join(".claude", "CLAUDE.md"))
 LOCAL_FILE = "CLAUDE.local.md"
 AGENTS_FILE = "AGENTS.md"
+_MANAGED_SETTINGS = {
+    "darwin": "/Library/Application Support/ClaudeCode/managed-settings.json",
+    "win32": "C:/Program Files/ClaudeCode/managed-settings.json",
+}.get(sys.platform, "/etc/claude-code/managed-settings.json")
 _IMPORT_DEPTH = 5
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
 _CODE_SPAN = re.compile(r"`[^`]*`")
@@ -157,11 +163,23 @@ def instruction_files(project: Project) -> list[str]:
     return with_imports(project_files(project) + user_files() + _files_above(project.root))
 
 
-def memory_files(project: Project) -> list[str]:
-    """The client's own memory, which it files under the main checkout or the worktree."""
+def memory_folders(project: Project) -> list[str]:
+    """Where the client keeps its own memory of this project. The folders may not exist."""
+    local = (_join(project, ".claude", name) for name in ("settings.local.json", "settings.json"))
+    for path in (_MANAGED_SETTINGS, *local, claude_home("settings.json")):
+        try:
+            folder = os.path.expanduser(json.loads(read_text(path))["autoMemoryDirectory"])
+        except (ValueError, LookupError, TypeError, RecursionError):
+            continue
+        # As in the client: no relative path, and not the home folder or one above it.
+        if os.path.isabs(folder) and not is_inside(os.path.expanduser("~"), folder):
+            return [os.path.normpath(folder)] if is_path(folder) else []
     names = {filed_as(root) for root in (project.root, project.main_root)}
-    folders = (claude_home("projects", name, "memory") for name in sorted(names))
-    return [path for folder in folders for path in _text_files_under(folder)]
+    return [claude_home("projects", name, "memory") for name in sorted(names)]
+
+
+def memory_files(project: Project) -> list[str]:
+    return [path for folder in memory_folders(project) for path in _text_files_under(folder)]
 
 
 def doc_files(project: Project) -> list[str]:

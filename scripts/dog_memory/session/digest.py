@@ -11,16 +11,15 @@ from typing import Generic, TypeVar
 from dog_memory.core.paths import inbox_path
 from dog_memory.core.secrets import redact
 from dog_memory.session.corrections import is_correction
-from dog_memory.session.lines import Records
-from dog_memory.session.locating import subagent_transcripts
-from dog_memory.session.transcript import Edited, Ran, Said, events_in
+from dog_memory.session.transcript import MAX_REMEMBERED, Said, Transcript, with_subagents
 
+SHELL_TOOLS = ("Bash", "PowerShell")
+EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "")  # "" if only the result is left
 MAX_PROMPT = 50_000
 MAX_COMMAND = 2_000
 MAX_ERROR = 2_000
 LONGEST_SECRET = 4_096
 MAX_FILES = 20_000
-MAX_REMEMBERED = 200_000
 # Of each kind of thing a digest holds this many characters, and then lets the oldest go.
 MAX_KEPT = 3_000_000
 ITEM_OVERHEAD = 100
@@ -63,7 +62,7 @@ def digest_of(transcripts: list[str]) -> Digest:
     collector = _Collector()
     for transcript in transcripts:
         session = os.path.basename(transcript).removesuffix(".jsonl")
-        for path in (transcript, *subagent_transcripts(transcript)):
+        for path in with_subagents(transcript):
             try:
                 collector.read(path, session)
             except OSError:
@@ -117,23 +116,22 @@ class _Collector:
     def read(self, path: str, session: str) -> None:
         self._unfollowed.clear()
         self._unfixed.clear()
-        records = Records(path)
-        for event in events_in(records):
-            if isinstance(event, Ran):
-                if event.error is not None:
-                    self._failed(event.command, event.error)
-                elif self._unfixed:
-                    self._worked(event.command)
-            elif isinstance(event, Edited):
-                self._edited(event.path)
-            else:
+        transcript = Transcript(path)
+        for event in transcript.events():
+            if isinstance(event, Said):
                 self._said(event, session)
-        self.left_out["unreadable_lines"] += records.unreadable
+            elif event.tool in SHELL_TOOLS and event.outcome == "failed":
+                self._failed(event.subject, event.error)
+            elif event.tool in SHELL_TOOLS and event.outcome == "worked" and self._unfixed:
+                self._worked(event.subject)
+            elif event.tool in EDIT_TOOLS and event.outcome == "worked" and event.subject:
+                self._edited(event.subject)
+        self.left_out["unreadable_lines"] += transcript.unreadable
 
     def _said(self, said: Said, session: str) -> None:
         # A forked or resumed session begins with a copy of the one before.
-        identity = hash((said.uuid, said.ts, said.text, said.about))
-        if said.uuid and identity in self._seen:
+        identity = hash((said.id, said.ts, said.text, said.about))
+        if said.id and identity in self._seen:
             return
         if len(self._seen) >= MAX_REMEMBERED:
             self._seen.clear()

@@ -12,7 +12,7 @@ from dog_memory.edits.plan import Change
 from dog_memory.edits.related import Guidance, Passage
 from dog_memory.search.words import is_unspaced, terms
 from dog_memory.session.digest import Prompt
-from dog_memory.session.prose import own_sentences
+from dog_memory.session.prompts import own_sentences
 
 # Two corrections are one if this share of their subject words is common to both.
 SAME_SUBJECT = 0.6

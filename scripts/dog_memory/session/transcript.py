@@ -1,19 +1,44 @@
-"""Turns the records of a transcript into the three things a digest is made of."""
+"""The client's transcripts: where they are, and what was said and called in them."""
 
 from __future__ import annotations
 
+import json
+import os
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, Union
+from functools import cache
+from itertools import islice
+from typing import Any, BinaryIO, NamedTuple
 
-from dog_memory.session import typed
-from dog_memory.session.lines import Record
-from dog_memory.session.typed import member, string
+from dog_memory.core.errors import DogError
+from dog_memory.core.git import git
+from dog_memory.core.paths import claude_home, is_inside, names_in, with_tilde
+from dog_memory.core.project import Project, find_project
+from dog_memory.session.prompts import typed_text
 
-SHELL_TOOLS = ("Bash", "PowerShell")
-EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+Record = dict[str, Any]
+
 MAX_OPEN_CALLS = 200
+MAX_REMEMBERED = 200_000
+# The folder where a session started is named among its first records.
+_OPENING_RECORDS = 200
+_NOT_TYPED_FLAGS = ("isMeta", "isCompactSummary", "isSidechain", "isVisibleInTranscriptOnly")
+_REJECTION = "The user doesn't want to"
 # Error results of calls that never ran, or that the user stopped.
-_NOT_FAILURES = (typed.REJECTION, "[Request interrupted", "<tool_use_error>", "PreToolUse:")
+_NOT_RUN = (_REJECTION, "[Request interrupted", "<tool_use_error>", "PreToolUse:")
+
+LONG_LINE_BYTES = 2000
+CHUNK_BYTES = 1 << 20
+# In a line longer than a chunk, a string keeps this much of its start and of its end.
+STRING_END_BYTES = 64 * 1024
+MAX_SHRUNK_BYTES = 2 * CHUNK_BYTES
+# Copies of what was sent to the model: most of a transcript, and never needed.
+_REQUEST_LOG = b'{"type":"api-'
+_TOOL_DETAILS = b'"toolUseResult":'
+_CALL_ID = b'"tool_use_id":"'
+# An error, an interruption and a comment from the user each raise a flag. One search finds any.
+_RAISED_FLAG = b'":true'
+_HEAD_FLAGS = (b'"is_error":true', b'"holdsPersonsWords"')
+_parse = json.JSONDecoder(strict=False).raw_decode
 
 
 class Said(NamedTuple):
@@ -21,98 +46,316 @@ class Said(NamedTuple):
     kind: str  # prompt, mid-turn, rejection or answer
     about: str  # the call that was rejected, or the question that was answered
     ts: str
-    uuid: str
+    id: str
 
 
-class Ran(NamedTuple):
-    command: str
-    error: str | None
+class ToolCall(NamedTuple):
+    tool: str
+    input: dict[str, Any]
+    cwd: str = ""
+    branch: str = ""
+    ts: str = ""
+    id: str = ""
+    transcript: str = ""  # the path of the conversation's file; a subagent has its own
+    outcome: str = "stopped"  # worked, failed, or stopped: refused, interrupted or never answered
+    error: str = ""
+
+    @property
+    def subject(self) -> str:
+        """The command or the path."""
+        given = (_string(self.input, key) for key in ("command", "file_path", "notebook_path"))
+        return next(filter(None, given), "")
 
 
-class Edited(NamedTuple):
-    path: str
-
-
-Event = Union[Said, Ran, Edited]
-# A tool's name, and the command or path that it was given.
-Call = tuple[str, str]
-
-
-def events_in(records: Iterable[Record]) -> Iterator[Event]:
-    open_calls: dict[str, Call] = {}
-    for record in records:
-        kind = record.get("type")
-        if kind == "assistant":
-            _note_calls(record, open_calls)
-        elif kind == "user":
-            yield from _user_events(record, open_calls)
-        elif kind == "attachment" and not record.get("isSidechain"):
-            attachment = record.get("attachment")
-            if isinstance(attachment, dict) and attachment.get("type") == "queued_command":
-                text = typed.prompt_in(attachment, attachment.get("prompt"))
-                yield from _said(record, text, "mid-turn")
-
-
-def _note_calls(record: Record, open_calls: dict[str, Call]) -> None:
-    for block in typed.items(member(record.get("message"), "content")):
-        if member(block, "type") != "tool_use":
+def tool_calls(sessions: Iterable[str]) -> Iterator[ToolCall]:
+    """The calls in these transcripts and in their subagents', one conversation after another."""
+    seen: set[str] = set()  # A forked or resumed session begins with a copy of the one before.
+    for path in (path for session in sessions for path in with_subagents(session)):
+        try:
+            for event in Transcript(path).events():
+                if isinstance(event, ToolCall) and event.tool and event.id not in seen:
+                    if event.id and len(seen) < MAX_REMEMBERED:
+                        seen.add(event.id)
+                    yield event
+        except OSError:
             continue
-        given = block.get("input")
-        subject = (
-            member(given, "command") or member(given, "file_path") or member(given, "notebook_path")
+
+
+def named_transcript(path: str) -> str:
+    path = os.path.expanduser(path)
+    if not os.path.exists(path) or os.path.isdir(path):
+        raise DogError(f"{path} is not a file. Give a session's .jsonl from {_shown_folder()}.")
+    return path
+
+
+def current_transcript() -> str:
+    session_id = os.environ.get("CLAUDE_CODE_SESSION_ID")
+    if not session_id:
+        raise DogError(
+            "No session is running here. Give --transcript FILE, or --past for this project's."
         )
-        open_calls[string(block.get("id"))] = (string(block.get("name")), string(subject))
-        if len(open_calls) > MAX_OPEN_CALLS:
-            del open_calls[next(iter(open_calls))]
+    name = os.path.basename(session_id) + ".jsonl"
+    found = _oldest_first([os.path.join(folder, name) for folder in _project_folders()])
+    if not found:
+        raise DogError(
+            f"This session has no transcript in {_shown_folder()}. Go by the conversation itself."
+        )
+    return found[-1]
 
 
-def _user_events(record: Record, open_calls: dict[str, Call]) -> list[Event]:
-    content = member(record.get("message"), "content")
-    events: list[Event] = []
-    has_results = False
-    for block in typed.items(content):
-        if member(block, "type") == "tool_result":
-            has_results = True
-            call = open_calls.pop(string(block.get("tool_use_id")), ("", ""))
-            if block.get("is_error"):
-                events += _after_error(record, call, typed.text_of(block.get("content")))
-            else:
-                events += _after_success(record, call)
-    # Text beside a result is the client's own, unless it marks it as a comment on an approval.
-    if not has_results or record.get("holdsPersonsWords"):
-        events += _said(record, typed.prompt_in(record, content), "prompt")
-    return events
+def project_transcripts(project: Project) -> list[str]:
+    """Oldest first. The client's folder names are ambiguous, so each transcript is asked."""
+    listing = git(project.root, "worktree", "list", "--porcelain") if project.is_git else ""
+    worktrees = [line.partition("worktree ")[2] for line in (listing or "").splitlines()]
+
+    @cache
+    def is_ours(folder: str) -> bool:
+        was_worktree = any(is_inside(folder, root) for root in worktrees if root)
+        return _belongs(folder, project) or (was_worktree and not os.path.exists(folder))
+
+    every = [path for folder in _project_folders() for path in _transcripts_in(folder)]
+    return [path for path in _oldest_first(every) if (start := _start(path)) and is_ours(start)]
 
 
-def _after_error(record: Record, call: Call, result: str) -> list[Event]:
-    tool, subject = call
-    if reason := typed.reason_for_rejecting(record, result):
-        return _said(record, reason, "rejection", about=f"{tool} {subject}".strip())
-    was_stopped = (
-        record.get("toolDenialKind") or record.get("toolCallEnded") == "stopped_during_run"
+def with_subagents(transcript: str) -> list[str]:
+    folder = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
+    return [transcript, *_oldest_first(_transcripts_in(folder))]
+
+
+def _belongs(folder: str, project: Project) -> bool:
+    if not project.is_git:
+        return os.path.realpath(folder) == project.root
+    found = find_project(folder)
+    # Outside git, find_project answers with the running session's project instead.
+    if not found.is_git or not is_inside(folder, found.root):
+        return False
+    return found.common_dir == project.common_dir or found.key == project.key
+
+
+def _start(transcript: str) -> str:
+    try:
+        opening = islice(Transcript(transcript).records(), _OPENING_RECORDS)
+        folders = (_string(record, "cwd") for record in opening)
+        return next((each for each in folders if os.path.isabs(each) and "\0" not in each), "")
+    except OSError:
+        return ""
+
+
+def _project_folders() -> list[str]:
+    return [claude_home("projects", name) for name in names_in(claude_home("projects"))]
+
+
+def _transcripts_in(folder: str) -> list[str]:
+    return [os.path.join(folder, name) for name in names_in(folder) if name.endswith(".jsonl")]
+
+
+def _oldest_first(paths: list[str]) -> list[str]:
+    return sorted(filter(os.path.isfile, paths), key=os.path.getmtime)
+
+
+def _shown_folder() -> str:
+    return with_tilde(claude_home("projects"))
+
+
+class Transcript:
+    """One conversation's file, streamed in bounded memory however long its lines are."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.unreadable = 0  # lines that hold no JSON object, such as a cut-off last one
+        self._open_calls: dict[str, ToolCall] = {}
+
+    def events(self) -> Iterator[Said | ToolCall]:
+        """A call comes when its result does."""
+        for record in self.records():
+            kind, content = record.get("type"), _member(record.get("message"), "content")
+            if kind == "assistant":
+                yield from self._note_calls(record, _items(content))
+            elif kind == "user":
+                results = [b for b in _items(content) if _member(b, "type") == "tool_result"]
+                for result in results:
+                    yield from self._answered(record, result)
+                # Text beside a result is the client's, unless marked as a comment on an approval.
+                if not results or record.get("holdsPersonsWords"):
+                    yield from _said(record, _prompt_in(record, content), "prompt")
+            elif kind == "attachment" and not record.get("isSidechain"):
+                queued = record.get("attachment", {})
+                if _member(queued, "type") == "queued_command":
+                    yield from _said(record, _prompt_in(queued, queued.get("prompt")), "mid-turn")
+        yield from self._open_calls.values()
+
+    def records(self) -> Iterator[Record]:
+        with open(self.path, "rb", buffering=CHUNK_BYTES) as file:
+            while line := file.readline(CHUNK_BYTES):
+                if len(line) == CHUNK_BYTES:
+                    line = _shrunk(_chunks_of_line(line, file))
+                if line.startswith(_REQUEST_LOG):
+                    continue
+                if len(line) > LONG_LINE_BYTES and (bare := self._bare_success(line)):
+                    yield bare
+                    continue
+                text = line.decode("utf-8", "replace").lstrip("\ufeff\0 \t\r\n")
+                try:
+                    record, end = _parse(text)
+                    self.unreadable += isinstance(record, dict) and "{" in text[end:]
+                except (ValueError, RecursionError):
+                    record = None
+                if isinstance(record, dict):
+                    yield record
+                elif text:
+                    self.unreadable += 1
+
+    def _bare_success(self, line: bytes) -> Record | None:
+        """A successful tool result without its output, which costs the most to parse."""
+        at = line.find(_CALL_ID, 0, LONG_LINE_BYTES) + len(_CALL_ID)
+        head = line[:at]
+        if at < len(_CALL_ID) or b'"type":"user"' not in head or not line.endswith(b"}\n"):
+            return None
+        call = self._open_calls.get(line[at : line.find(b'"', at)].decode("ascii", "replace"))
+        if not call or call.tool == "AskUserQuestion" or any(flag in head for flag in _HEAD_FLAGS):
+            return None
+        if line.find(_RAISED_FLAG, at) >= 0 or line.find(_CALL_ID, at) >= 0:
+            return None
+        result = {"type": "tool_result", "tool_use_id": call.id}
+        return {"type": "user", "message": {"content": [result]}}
+
+    def _note_calls(self, record: Record, blocks: list[Any]) -> Iterator[ToolCall]:
+        for block in blocks:
+            if _member(block, "type") != "tool_use":
+                continue
+            given, call_id = block.get("input"), _string(block, "id")
+            self._open_calls[call_id] = ToolCall(
+                _string(block, "name"),
+                given if isinstance(given, dict) else {},
+                _string(record, "cwd"),
+                _string(record, "gitBranch"),
+                _string(record, "timestamp"),
+                call_id,
+                self.path,
+            )
+            if len(self._open_calls) > MAX_OPEN_CALLS:
+                yield self._open_calls.pop(next(iter(self._open_calls)))
+
+    def _answered(self, record: Record, result: Record) -> Iterator[Said | ToolCall]:
+        details = record.get("toolUseResult")
+        call = self._open_calls.pop(_string(result, "tool_use_id"), None)
+        # An edit whose call was lost is still known by its result.
+        call = call or ToolCall("", {"file_path": _string(details, "filePath")})
+        if not result.get("is_error"):
+            yield call if _member(details, "interrupted") else call._replace(outcome="worked")
+            if call.tool == "AskUserQuestion":
+                yield from _own_answers(record, details)
+            return
+        error = "\n".join(_texts_in(result.get("content"))).strip()
+        reason = _reason_for_rejecting(record, error)
+        is_stopped = record.get("toolDenialKind") or error.startswith(_NOT_RUN)
+        is_stopped = is_stopped or reason or record.get("toolCallEnded") == "stopped_during_run"
+        yield call if is_stopped else call._replace(outcome="failed", error=error)
+        yield from _said(record, reason, "rejection", f"{call.tool} {call.subject}".strip())
+
+
+def _said(record: Record, text: str, kind: str, about: str = "") -> Iterator[Said]:
+    if text:
+        yield Said(text, kind, about, _string(record, "timestamp")[:40], _string(record, "uuid"))
+
+
+def _prompt_in(holder: Record, content: Any) -> str:
+    """The prompt in a user's record or a mid-turn attachment; "" if no person typed it."""
+    if any(map(holder.get, _NOT_TYPED_FLAGS)) or holder.get("commandMode", "prompt") != "prompt":
+        return ""
+    if _member(holder.get("origin"), "kind") not in (None, "human"):
+        return ""
+    text = "\n".join(filter(None, map(typed_text, _texts_in(content))))
+    if not text.startswith(("<command-name>", "<command-message>")):
+        return text
+    name, arguments = (
+        text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
+        for tag in ("command-name", "command-args")
     )
-    if tool in SHELL_TOOLS and not was_stopped and not result.startswith(_NOT_FAILURES):
-        return [Ran(subject, result)]
-    return []
+    return f"{name} {arguments}" if arguments else ""
 
 
-def _after_success(record: Record, call: Call) -> list[Event]:
-    tool, subject = call
-    details: Any = record.get("toolUseResult")
-    if tool in SHELL_TOOLS:
-        return [] if member(details, "interrupted") else [Ran(subject, None)]
-    if tool == "AskUserQuestion":
-        return [
-            event
-            for question, answer in typed.own_answers(details)
-            for event in _said(record, answer, "answer", about=question)
-        ]
-    if tool in EDIT_TOOLS or not tool:
-        path = string(member(details, "filePath")) or subject
-        return [Edited(path)] if path else []
-    return []
+def _reason_for_rejecting(record: Record, error: str) -> str:
+    """What the user typed when refusing a tool call. Rules and hooks refuse with text too."""
+    if feedback := _string(record, "userFeedback").strip():
+        return feedback
+    if error.startswith(_REJECTION):
+        return typed_text(error.partition("the user said:\n")[2])
+    by_user = _member(record.get("permissionDecision"), "source") == "user_reject"
+    return typed_text(error) if by_user and record.get("holdsPersonsWords") else ""
 
 
-def _said(record: Record, text: str, kind: str, about: str = "") -> list[Event]:
-    ts, uuid = string(record.get("timestamp")), string(record.get("uuid"))
-    return [Said(text, kind, about, ts[:40], uuid[:40])] if text else []
+def _own_answers(record: Record, details: Any) -> Iterator[Said]:
+    """The answers to AskUserQuestion that were typed, and not picked."""
+    for asked in _items(_member(details, "questions")):
+        question = _string(asked, "question")
+        answer = _string(_member(details, "answers"), question)
+        labels = (_string(option, "label") for option in _items(_member(asked, "options")))
+        # Several picked labels are joined by commas.
+        if set(answer.split(", ")) - {"", *", ".join(labels).split(", ")}:
+            yield from _said(record, answer, "answer", question)
+
+
+def _member(value: Any, key: str) -> Any:
+    """`value[key]`, or None: no part of a transcript is sure to have the expected shape."""
+    return value.get(key) if isinstance(value, dict) else None
+
+
+def _string(value: Any, key: str) -> str:
+    text = value.get(key) if isinstance(value, dict) else None
+    return text if isinstance(text, str) else ""
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _texts_in(content: Any) -> list[str]:
+    return [content] if isinstance(content, str) else [_string(b, "text") for b in _items(content)]
+
+
+def _chunks_of_line(chunk: bytes, file: BinaryIO) -> Iterator[bytes]:
+    """The line that `chunk` begins, spelled so that every quote opens or closes a string."""
+    while chunk:
+        is_last = chunk.endswith(b"\n")
+        chunk = chunk.replace(b"\\\\", b"\\u005c")
+        if chunk.endswith(b"\\"):
+            escaped = file.read(1)
+            chunk += b"u005c" if escaped == b"\\" else escaped
+            is_last = escaped == b"\n"
+        yield chunk.replace(b'\\"', b"\\u0022")
+        chunk = b"" if is_last else file.readline(CHUNK_BYTES)
+
+
+def _shrunk(chunks: Iterator[bytes]) -> bytes:
+    """A line of JSON with the middle of each long string cut out."""
+    kept = bytearray()
+    string: bytes | None = None
+    for chunk in chunks:
+        if len(kept) > MAX_SHRUNK_BYTES:
+            continue
+        for number, piece in enumerate(chunk.split(b'"')):
+            if number and string is None:
+                string = b""
+            elif number and string is not None:
+                kept += b'"' + string + b'"'
+                string = None
+            if string is None:
+                kept += piece
+            else:
+                string = _ends_of(string + piece)
+    if len(kept) <= MAX_SHRUNK_BYTES:
+        return bytes(kept)
+    # Very many short values, as in the patch of a huge edit. The message stands before them.
+    message, found, _ = kept.partition(_TOOL_DETAILS)
+    return bytes(message + found + b"null}") if found else b"{"
+
+
+def _ends_of(string: bytes) -> bytes:
+    if len(string) <= 2 * STRING_END_BYTES:
+        return string
+    start = string[:STRING_END_BYTES]
+    half_an_escape = start.find(b"\\", -len(b"\\u0000"))
+    if half_an_escape >= 0:
+        start = start[:half_an_escape]
+    return start.ljust(STRING_END_BYTES) + b"\\n...\\n" + string[-STRING_END_BYTES:]

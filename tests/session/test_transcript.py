@@ -4,31 +4,40 @@ import tracemalloc
 
 import pytest
 
-from dog_memory.session import lines
+from dog_memory.session import transcript
 from dog_memory.session.digest import digest_of
-from dog_memory.session.lines import Records
-from tests.session.records import call, edited, failed, line, typed, worked, write_transcript
+from dog_memory.session.transcript import Transcript, tool_calls
+from tests.session.records import (
+    call,
+    edited,
+    failed,
+    line,
+    rejected,
+    typed,
+    worked,
+    write_transcript,
+)
 
 
 def test_a_mark_crlf_blank_lines_and_a_cut_off_end_are_tolerated(tmp_path):
     path = tmp_path / "s.jsonl"
     path.write_bytes(b'\xef\xbb\xbf{"n":1}\r\n\r\n{"n": 2}\n{"n":"cut')
-    records = Records(str(path))
-    assert (list(records), records.unreadable) == ([{"n": 1}, {"n": 2}], 1)
+    read = Transcript(str(path))
+    assert (list(read.records()), read.unreadable) == ([{"n": 1}, {"n": 2}], 1)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_shrinking_keeps_the_structure_and_both_ends_of_each_string(tmp_path, monkeypatch, seed):
     rng = random.Random(seed)
-    monkeypatch.setattr(lines, "CHUNK_BYTES", rng.randrange(5, 60))
-    monkeypatch.setattr(lines, "STRING_END_BYTES", 200)
+    monkeypatch.setattr(transcript, "CHUNK_BYTES", rng.randrange(5, 60))
+    monkeypatch.setattr(transcript, "STRING_END_BYTES", 200)
     written = [
         {key: "".join(rng.choices('\\\\"\na缓🐕', k=rng.choice([0, 9, 25, 900]))) for key in "abc"}
         for _ in range(20)
     ]
     path = tmp_path / "s.jsonl"
     path.write_text("\n".join(json.dumps(each, ensure_ascii=seed % 2) for each in written), "utf-8")
-    read = list(Records(str(path)))
+    read = list(Transcript(str(path)).records())
     assert len(read) == len(written)
     for before, after in zip(written, read):
         for key, text in before.items():
@@ -78,3 +87,39 @@ def test_long_answers_to_questions_asked_together_are_all_read(tmp_path):
 def test_an_edit_with_a_huge_patch_is_still_listed(tmp_path):
     path = write_transcript(tmp_path / "s.jsonl", edited("/a.csv", lines=["+1,2"] * 600_000))
     assert digest_of([str(path)]).files == ["/a.csv"]
+
+
+def test_tool_calls_come_once_each_with_their_place_and_outcome(tmp_path):
+    first = worked("make", "x" * 5000)
+    first[0]["gitBranch"] = "main"
+    unanswered = worked("sleep 9")[0]
+    old = write_transcript(tmp_path / "a.jsonl", first, failed("b", "no"), rejected("c"), cwd="/p")
+    helper = write_transcript(tmp_path / "a/subagents/agent-1.jsonl", edited("/p/d"))
+    fork = write_transcript(tmp_path / "b.jsonl", first, unanswered)
+    calls = list(tool_calls(map(str, [old, tmp_path / "gone.jsonl", fork])))
+    assert [(each.subject, each.outcome, each.transcript) for each in calls] == [
+        ("make", "worked", str(old)),
+        ("b", "failed", str(old)),
+        ("c", "stopped", str(old)),
+        ("/p/d", "worked", str(helper)),
+        ("sleep 9", "stopped", str(fork)),
+    ]
+    assert calls[0][:5] == ("Bash", {"command": "make"}, "/p", "main", "2026-03-02T09:15:00.000Z")
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        *('<cross-session-message from="a">', '<teammate-message id="b">', "<task-notification>"),
+        *(
+            "Stop hook feedback:",
+            "SubagentStop hook feedback:",
+            "[SYSTEM NOTIFICATION - automated]",
+        ),
+        "<system-reminder>x</system-reminder>\n<task-notification>",
+    ],
+)
+def test_what_a_program_sent_is_no_prompt(tmp_path, opening):
+    sent, own = f"{opening}\nNever use npm", f"Why did I get {opening[-12:]}?"
+    path = write_transcript(tmp_path / "s.jsonl", typed(sent), typed(own))
+    assert [each.text for each in digest_of([str(path)]).prompts] == [own]

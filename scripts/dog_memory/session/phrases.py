@@ -1,8 +1,75 @@
-"""The English word classes that `english` reasons with."""
+"""How corrections are worded, in lists that cost next to nothing to build, unlike patterns."""
 
 from __future__ import annotations
 
-from dog_memory.session.languages.phrases import Phrases
+from functools import lru_cache
+
+BREAKS = (",", ";", ": ", " - ", " -- ", "—", "–", "(", ")")
+LONGEST_PHRASE = 6
+PUNCTUATION = ".!?:*¿¡«»\"'-"
+
+
+class Phrases:
+    """Whole-word phrases, matched against text that `spaced` made."""
+
+    def __init__(self, comma_separated: str) -> None:
+        self.phrases = tuple(f" {comma_separated} ".replace(",", " ,").split(","))
+        self.known = frozenset(self.phrases)
+
+    def within(self, text: str) -> bool:
+        return not self.known.isdisjoint(_runs_of_words(text))
+
+    def opens(self, text: str) -> bool:
+        return text.startswith(self.phrases)
+
+    def closes(self, text: str) -> bool:
+        return text.endswith(self.phrases)
+
+    def next_words(self, text: str) -> list[str]:
+        """The word after each occurrence of a phrase."""
+        return [
+            rest.partition(" ")[0]
+            for phrase in self.known.intersection(_runs_of_words(text))
+            for rest in text.split(phrase)[1:]
+        ]
+
+    def before(self, text: str) -> str:
+        """The words ahead of the first phrase; none if there is no phrase."""
+        return text[: min((text.find(p) + 1 for p in self.phrases if p in text), default=0)]
+
+    def stripped_from(self, text: str) -> str:
+        """The text without the run of these phrases that opens it."""
+        while self.opens(text):
+            text = text[max(len(p) for p in self.phrases if text.startswith(p)) - 1 :]
+        return text
+
+
+@lru_cache(maxsize=64)
+def _runs_of_words(text: str) -> frozenset[str]:
+    gaps = [at for at, character in enumerate(text) if character == " "]
+    return frozenset(
+        [
+            text[start : end + 1]
+            for number, start in enumerate(gaps, 1)
+            for end in gaps[number : number + LONGEST_PHRASE]
+        ]
+    )
+
+
+def spaced(sentence: str) -> str:
+    """Bare words with a space on either side of each, and " , " between clauses."""
+    for mark in BREAKS:
+        sentence = sentence.replace(mark, " , ")
+    words = (word.strip(PUNCTUATION) for word in sentence.split())
+    return f" {' '.join(filter(None, words))} "
+
+
+def contains(text: str, space_separated: str) -> bool:
+    """For scripts that put no spaces between words."""
+    return any(map(text.__contains__, space_separated.split()))
+
+
+# English
 
 # Each spelling, and the one that the lists below know it by.
 SPELLINGS = (
@@ -187,3 +254,118 @@ NOT_AN_ORDER = Phrases(
     "mind, seen, heard, been, had, done, got, ran, knew, thought, saw, went, made, true, false, "
     "null, empty, the, a, an, on, in, at, visible, know, zero, none, undefined, again"
 )
+ALWAYS_OR_NEVER = Phrases("always, never")
+ORDERED_ALWAYS = Phrases("to always, to never, and never, but never, and always")
+PREFERENCES = Phrases("prefer, favour, favor, default to, err on, lean towards, for anything")
+EDITS = ("ever", "touch", "change", "edit", "modify", "import")
+CEASE = Phrases("stop, quit, cut out")
+ENOUGH_OF = Phrases("no more, enough with, enough of, cut the, lay off, spare me, ease up on")
+PROHIBITIONS = Phrases("don't, avoid, no need to, hands off, stay out of, stay away from")
+NOT_FORBIDDEN = Phrases(
+    "know, forget, think, see, understand, bother, care, have, anything else, like"
+)
+NOT_REFUSED = Phrases("thanks, worries, errors, results, problems, i, it, it's, that's, this, is")
+LIKES = Phrases("i like, i don't like, i'd rather, i love")
+CHOICES = Phrases("use, stick to, stick with, it's, run, put, keep, write, name, prefix, ask")
+RECURRING = Phrases("whenever, every time, each time, any time, anytime, when, if, before")
+ADDRESSED = Phrases("you, you're, you've, i ask, i say, in doubt, unsure, possible")
+ONE_OCCASION = Phrases("you're done, you get a chance, you can, you finish, you want, you start")
+EACH_TIME = Phrases("after every, after each, before every, before each, after any, every time")
+SUBORDINATE = Phrases("when we, if we, where we, can we, before we, after we, how, say we, so we")
+IN_OUR_PLACE = Phrases("in this, on this, for this, around here, in our, on our")
+DESCRIBES = frozenset(("uses", "follows", "requires", "targets", "prefers", "only", "always", "we"))
+SPECIFIC = Phrases("the, this, that, it, these, those, i, we, there, you, my, user, users")
+ADJUSTS = Phrases("keep, be, too, less, shorter, skip, drop, no, fewer, short, only, in all")
+DIRECTIVES = Phrases(
+    "use, don't, never, always, avoid, keep, ask, stick, prefer, leave, skip, be, call, not, "
+    "only, put, name, if, when, whenever"
+)
+REQUESTS = Phrases("can you, could you, would you, will you, please")
+RETRIES = Phrases("can you, could you, would you, try, thank you, thanks")
+FIRM = Phrases("always, never, remember that, reminder that, keep in mind, heads up")
+USE = Phrases("use, stick to, stick with")
+ONE_THING = Phrases("a, an, some, both, either, whatever, whichever, your, them, mine, again, same")
+FOR_GOOD = Phrases("always, ever, period, full stop")
+BAN_REACH = Phrases("ever, anywhere, allowed, in this, on this, in our, around here")
+REPORTS = Phrases("is, are, was, were, has, have, found, left, yet, idea, one, longer, need, more")
+
+# Chinese, simplified and traditional
+
+SIMPLIFIED = str.maketrans(
+    "後別說過們這專個記總歡習慣規範約統須遠請麼為錯報從現開來訴調準項隊倉庫碼嗎暫遍對變寫註釋簡囉覆厭許",
+    "后别说过们这专个记总欢习惯规范约统须远请么为错报从现开来诉调准项队仓库码吗暂遍对变写注释简啰复厌许",
+)
+ZH_CLAUSE_BREAKS = str.maketrans("，；：、,;:", "\n" * 7)
+ZH_FILLERS = "请你我们咱那还有另外对了麻烦希望但是就 "
+
+ZH_FROM_NOW_ON = (
+    "今后 从现在起 从现在开始 从今 记住 牢记 切记 养成 下不为例 任何时候 任何情况下 原则上"
+)
+ZH_REPEATED = (
+    "多少次 多少遍 几遍了 说了几次 说过 告诉过你 跟你说了 都说了 不是说了 强调 你又 你怎么又 "
+    "你总是 你老是 你老 你每次 你总 你怎么老 你怎么总 谁让你 没让你 没叫你 别再 不要再 别老 别总 "
+    "不要总 不要老 不要每 别每 第三次了 第二次了 擅自 自作主张"
+)
+ZH_SETTLES = (
+    "一律 永远不要 永远别 千万别 千万不要 绝对不要 绝不 严禁 我不喜欢 我喜欢 我更喜欢 我比较喜欢 "
+    "我习惯 我讨厌 我偏好 我的习惯 我一般 约定是 规范是 的规矩 我们约定 我们规定 先问我 问过我 "
+    "经过我 我们用 你怎么还 我们只用 我们不用 我们都 我们统一 我们一般 我们使用 我们从不 项目用 "
+    "项目里用 项目使用 项目统一 仓库用 团队用 不要随便 别随便 不要直接 别直接 不要手动 别手动 "
+    "别乱 不要乱 废话"
+)
+ZH_DIRECTIVES = (
+    "不要 别用 别加 别改 别动 别写 别把 别放 别那么 不许 不准 禁止 不允许 不能用 不需要 少说",
+    "必须 都要 都得 一定要 务必 都用 都放 都写 都先 记得",
+    "要先 要带 要符合 要遵 都是 不写 要写 要用 要加 只用 只能",
+    "统一 始终 优先 尽量 默认用 倾向",
+    "前先 前要 前都 完都 完要 完记得 后要 的时候要 时要 时请",
+    "而不是 ，不是 用的是 还用 又忘 又用 又把 又加 又改",
+    "啰嗦 简洁 简短 道歉 用中文 用英文",
+)
+# These widen a directive, but say nothing alone.
+ZH_SCOPES = (
+    "所有 任何 凡是 每次 每个",
+    "我们 咱们 这个项目 本项目 这个仓库 团队 公司 项目里 我的电脑 我这边",
+    "规范 约定 惯例 风格 提交信息 commit 注释 命名 分支 依赖 自动生成 回复 回答 总结",
+)
+# Marks of one particular thing or event. A rule tends to do without them.
+ZH_POINTERS = "这 那个 一下 把 吧"
+ZH_QUESTIONS = "为什么 为啥 怎么 什么 如何 哪 是不是 有没有 要不要 吗 ？ ?"
+ZH_JUST_ONCE = (
+    "第一个 第二个 这次 暂时 先不 先别 今天 临时 这一次 不用管 算了 不好意思 我说错 这个函数 "
+    "这个文件"
+)
+ZH_TASKS = "帮我 给我写 写一个 写个 加一个 加个 实现 添加 新增 翻译 用户 按钮 页面"
+ZH_TROUBLE = "报错 失败 崩溃 不行 不生效 超时 看看 看一下 排查 查一下 挂了"
+
+# The plainest wordings in Spanish, Portuguese, French, German, Italian, Russian, Japanese and
+# Korean. A bare "always" is left out: it opens as many bug reports as rules.
+
+OTHER_SPACED = Phrases(
+    "a partir de ahora, de ahora en adelante, en adelante, la próxima vez, te dije, te he dicho, "
+    "deja de, no vuelvas a, prefiero, no me gusta que, usamos, nunca uses, nunca hagas, no uses, "
+    "usa siempre, siempre usa, siempre que, responde siempre, recuerda que, en este proyecto, "
+    "a partir de agora, de agora em diante, daqui pra frente, daqui para frente, da próxima vez, "
+    "já falei, já disse, já te falei, pare de, prefiro, a gente usa, nunca use, nunca faça, "
+    "sempre use, use sempre, não use, sempre que, neste projeto, nesse projeto, "
+    "désormais, dorénavant, à partir de maintenant, à l'avenir, la prochaine fois, déjà dit, "
+    "je t'ai dit, arrête de, arrête d'ajouter, je préfère, on utilise, nous utilisons, "
+    "utilise toujours, n'utilise jamais, n'utilise pas, ne fais jamais, dans ce projet, "
+    "ab jetzt, ab sofort, von nun an, in zukunft, künftig, zukünftig, nächstes mal, nächsten mal, "
+    "schon gesagt, hör auf, ich bevorzuge, wir verwenden, wir benutzen, wir nutzen, bitte immer, "
+    "verwenden wir, benutzen wir, nutzen wir, bitte nie, niemals, verwende immer, merk dir, "
+    "d'ora in poi, da ora in poi, la prossima volta, ti ho detto, già detto, smetti di, "
+    "smettila di, preferisco, usiamo, usa sempre, non usare, in questo progetto, "
+    "впредь, отныне, с этого момента, в дальнейшем, на будущее, в следующий раз, я же говорил, "
+    "я же просил, я же говорила, я же просила, сколько раз, перестань, хватит, больше не надо, "
+    "я предпочитаю, мы используем, у нас принято, всегда используй, всегда пиши, всегда отвечай, "
+    "всегда запускай, никогда не используй, никогда не делай, не используй, запомни, ты опять"
+)
+OTHER_UNSPACED = (
+    "今後 これからは 次回から 次から 以後 以降は 何度も言 前にも言 言いましたよね 言ったよね "
+    "必ず 勝手に変更しない 勝手にしない 使わないで やめて このプロジェクトでは うちでは が好み "
+    "覚えておいて 앞으로 다음부터 이제부터 말했잖 말씀드렸 반드시 하지마 마세요 선호 "
+    "프로젝트에서는 우리는 기억해"
+)
+OTHER_ALWAYS = "常に いつも 毎回 항상 매번 절대"
+OTHER_PLEASE = "ください 주세요 줘"

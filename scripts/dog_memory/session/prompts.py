@@ -1,7 +1,18 @@
-"""The sentences that a user wrote, apart from the code, logs and quotations pasted among them."""
+"""What the user typed, apart from what programs send in the user's name and what was pasted."""
 
 from __future__ import annotations
 
+# How the prompts begin that the client, its hooks and other agents write.
+NOT_TYPED = (
+    *("<task-notification", "<teammate-message", "<cross-session-message", "<agent-message"),
+    *("<channel ", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>"),
+    *("[SYSTEM NOTIFICATION", "[Request interrupted by user"),
+    "This session is being continued from a previous conversation",
+)
+_INJECTED_ELEMENTS = (
+    *("system-reminder", "user-prompt-submit-hook"),
+    *("ide_opened_file", "ide_selection", "ide_diagnostics"),
+)
 # People speak before or after what they paste, so a long prompt is judged by its two ends.
 END_LENGTH = 800
 PLACEHOLDER = " … "
@@ -15,11 +26,22 @@ CODE_SYMBOLS = "{}[]()<>=;|\\"
 SENTENCE_ENDS = (". ", "! ", "? ", "。", "！", "？")
 
 
+def typed_text(prompt: str) -> str:
+    """`prompt` less what the client put into it; "" if no person typed it."""
+    if "</" in prompt:
+        for tag in _INJECTED_ELEMENTS:
+            prompt = _without_element(prompt, tag)
+    prompt = prompt.strip()
+    is_from_hook = prompt[:80].partition(" ")[2].startswith("hook feedback:")  # Stop, TeammateIdle…
+    return "" if is_from_hook or prompt.startswith(NOT_TYPED) else prompt
+
+
 def own_sentences(prompt: str) -> list[str]:
     """Lower-case sentences with their closing marks; quoted spans become a placeholder."""
-    text = "\n".join(without_element(prompt, "pasted_content").split("```")[::2]).strip()
+    text = "\n".join(_without_element(prompt, "pasted_content").split("```")[::2]).strip()
     if len(text) > 2 * END_LENGTH:
-        text = _whole_lines_at_ends(text)
+        head, tail = text[:END_LENGTH], text[-END_LENGTH:]
+        text = head.rsplit("\n", 1)[0] + "\n" + tail.split("\n", 1)[-1]
     lines = (_unquoted(line) for line in text.lower().replace("’", "'").splitlines())
     text = "\n".join(line for line in lines if not _is_machine_text(line))
     for end in SENTENCE_ENDS:
@@ -27,7 +49,7 @@ def own_sentences(prompt: str) -> list[str]:
     return [sentence.strip() for sentence in text.splitlines() if sentence.strip()]
 
 
-def without_element(text: str, tag: str) -> str:
+def _without_element(text: str, tag: str) -> str:
     """`text` less each <tag>…</tag> that the client wrapped around something."""
     kept, *opened = text.split(f"<{tag}")
     pieces = [kept]
@@ -35,11 +57,6 @@ def without_element(text: str, tag: str) -> str:
         _, closed, rest = piece.partition(f"</{tag}")
         pieces.append(rest.partition(">")[2] if closed else f"<{tag}{piece}")
     return "".join(pieces)
-
-
-def _whole_lines_at_ends(text: str) -> str:
-    head, tail = text[:END_LENGTH], text[-END_LENGTH:]
-    return head.rsplit("\n", 1)[0] + "\n" + tail.split("\n", 1)[-1]
 
 
 def _unquoted(line: str) -> str:

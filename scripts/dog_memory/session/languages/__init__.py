@@ -1,1 +1,0 @@
-"""How a correction or a standing preference is worded, language by language."""
