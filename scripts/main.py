@@ -8,7 +8,11 @@ OLDEST_PYTHON = (3, 9)
 if sys.version_info[:2] < OLDEST_PYTHON:
     sys.exit(1)
 try:
-    __import__("sqlite3")
+    # Most hooks never need SQLite, so for them it is only looked for.
+    is_hook = sys.argv[1:2] == ["hook"]
+    for name in ("sqlite3", "_sqlite3"):
+        if not (is_hook and any(finder.find_spec(name, None) for finder in sys.meta_path)):
+            __import__(name)
 except ImportError:
     sys.exit(1)
 

@@ -1,5 +1,6 @@
 """scripts/dog finds a Python that works, wherever it is installed and however it is called."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -24,9 +25,9 @@ def path(tmp_path):
 
 @pytest.fixture
 def launch(path, repo, home):
-    def run(*arguments, launcher=LAUNCHER, **variables):
+    def run(*arguments, launcher=LAUNCHER, stdin=DRAFT, **variables):
         env = {"HOME": str(home), "PATH": str(path), **variables}
-        options = {"input": DRAFT, "capture_output": True, "encoding": "utf-8"}
+        options = {"input": stdin, "capture_output": True, "encoding": "utf-8"}
         return subprocess.run([launcher, *arguments], cwd=repo, env=env, **options)
 
     return run
@@ -81,3 +82,52 @@ def test_the_projects_own_python_files_are_never_run(launch, path, repo):
         (repo / name).write_text("print('the project ran')")
     assert launch("save", "-", PYTHONPATH=str(repo)).stdout == SAVED
     assert launch("search", launcher=shutil.copy(LAUNCHER, path / "copy")).stdout == ""
+
+
+@pytest.mark.parametrize("name", ["later/python3", "bin/python3.9", "later/python3.14"])
+def test_an_old_python_first_on_path_is_passed_over(launch, path, tmp_path, name):
+    (tmp_path / "later").mkdir()
+    install(path / "python3", "exit 1")
+    install(path / "python3.12", "echo pyenv: not installed >&2; exit 127")
+    install(tmp_path / name, WORKING)
+    done = launch("save", "-", PATH=f"{path}:{tmp_path / 'later'}")
+    assert (done.stdout, done.stderr) == (SAVED, "")
+
+
+def test_the_usual_call_starts_python_once(launch, path, tmp_path):
+    install(path / "python3", f'echo >> "{tmp_path}/starts"; {WORKING}')
+    assert launch("save", "-").stdout == SAVED
+    assert (tmp_path / "starts").read_text() == "\n"
+
+
+def test_a_hook_passes_over_a_python_without_sqlite(launch, path, repo, dog):
+    dog.save("Use bun")
+    without = (
+        "import runpy, sys; sys.builtin_module_names = (); del sys.argv[:3];"
+        " sys.path = [each for each in sys.path if 'dynload' not in each];"
+        " sys.argv[0] == '-c' and sys.exit(1); runpy.run_path(sys.argv[0])"
+    )
+    install(path / "python3", f'exec "{sys.executable}" -I -S -c "{without}" "$@"')
+    install(path / "python", WORKING)
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(repo)})
+    assert "Use bun" in launch("hook", stdin=event).stdout
+
+
+def test_a_missing_python_is_told_only_as_a_session_starts(launch):
+    def answer(*flags, **event):
+        done = launch("hook", *flags, stdin=json.dumps(event, indent=1))
+        assert done.returncode == 0
+        return done.stdout
+
+    start = {"hook_event_name": "SessionStart", "source": "startup"}
+    assert "no Python 3.9" in json.loads(answer(**start))["systemMessage"]
+    assert answer("--background", **start) == answer(**start | {"source": "compact"}) == ""
+    assert answer(hook_event_name="UserPromptSubmit", prompt=json.dumps(start)) == ""
+
+
+@pytest.mark.parametrize("has_tools", [False, True])
+def test_apples_python_is_run_only_with_the_developer_tools(launch, path, tmp_path, has_tools):
+    install(path / "xcode-select", "exit 0" if has_tools else "exit 2")
+    install(path / "python3", f'echo > "{tmp_path}/ran"; {WORKING}')
+    assert launch("save", "-").returncode == (0 if has_tools else 127)
+    assert (tmp_path / "ran").exists() == has_tools
