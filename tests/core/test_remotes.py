@@ -1,6 +1,6 @@
 import pytest
 
-from dog_memory.core.project import canonical, slug_of
+from dog_memory.core.remotes import canonical, is_same, masked_name, slug_of
 
 
 @pytest.mark.parametrize(
@@ -36,14 +36,41 @@ def test_long_remotes_get_distinct_names_that_a_file_system_takes():
         ("git@example.com:/team/app", "git://example.com/team/app.git"),
         ("git@ssh.dev.azure.com:v3/org/shop/app", "https://org@dev.azure.com/org/shop/_git/app"),
         ("file:///srv/git/app.git", "../git/app"),
+        ("https://code.example.com/scm/shop/app.git", "ssh://git@code.example.com:7999/shop/app"),
+        ("https://example.com/bitbucket/scm/~me/app", "ssh://git@example.com:7999/~me/app.git"),
+        (
+            "https://o.visualstudio.com/DefaultCollection/a%20b/_git/c",
+            "ssh.dev.azure.com:v3/o/a b/c",
+        ),
+        ("https://org.visualstudio.com/_git/app", "org@vs-ssh.visualstudio.com:v3/org/app/app"),
+        ("ssh://git@altssh.gitlab.com:443/team/app", "https://gitlab.com/team//app"),
+        ("git@github.com-work:team/app.git", "https://github.com/team/app"),
     ],
 )
 def test_two_spellings_are_one_remote(one, other):
-    assert canonical(one, "/srv/work") == canonical(other, "/srv/work")
+    assert is_same(canonical(one, "/srv/work"), canonical(other, "/srv/work"))
 
 
 @pytest.mark.parametrize(
     "other", ["git@example.org:a-b/c", "git@example.com:a/b-c", "git@example.com:a.b/c"]
 )
 def test_remotes_with_alike_slugs_stay_apart(other):
-    assert canonical("git@example.com:a-b/c", "/") != canonical(other, "/")
+    assert not is_same(canonical("git@example.com:a-b/c", "/"), canonical(other, "/"))
+
+
+def test_a_group_named_scm_is_no_spelling():
+    assert not is_same("gitlab.com/scm/shop/app", "gitlab.com/shop/app")
+    assert not is_same("github.com/scm/app", "github.com/app")
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("https---bot-FAKE@host-app", "*@host-app"),
+        ("https---host-app?token=FAKE", "https---host-app"),
+        ("git@host-app", "git@host-app"),
+        ("ssh---git@host-app", "ssh---git@host-app"),
+    ],
+)
+def test_a_login_in_a_folders_name_is_masked(name, shown):
+    assert masked_name(name) == shown

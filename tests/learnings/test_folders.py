@@ -1,9 +1,12 @@
 """Project identity: which checkouts share a memory, and which never do."""
 
+import os
 import shutil
 
 import pytest
 
+from dog_memory.core.project import find_project
+from dog_memory.store import folders
 from tests.support.repos import commit, git, make_repo
 from tests.support.stores import entries_in, is_kept_anywhere, line, store_of, write_store
 
@@ -159,3 +162,83 @@ def test_a_damaged_project_file_loses_nothing(dog):
     store_of().with_name("project.json").write_text("{broken")
     dog.save("Next")
     assert dog.titles() == ["Next", "Kept"]
+
+
+def cloned(source, folder, origin):
+    git(source, "clone", "--quiet", source, folder)
+    git(folder, "remote", "set-url", "origin", origin)
+    return folder
+
+
+@pytest.mark.parametrize("how", ["saved", "refreshed", "still there", "same path"])
+def test_a_fresh_clone_after_a_renamed_origin(dog, repo, tmp_path, how):
+    dog.save("Before")
+    assert dog.titles(cwd=cloned(repo, tmp_path / "fork/app", "git@host:me/app.git")) == []
+    git(repo, "remote", "set-url", "origin", SHOP)
+    fresh = cloned(repo, tmp_path / "fresh", SHOP)
+    if how == "saved":
+        dog.save("After")
+    if how == "refreshed":
+        folders.refresh(find_project(str(repo)))
+    if how != "still there":
+        shutil.rmtree(repo)
+    if how == "same path":
+        fresh = cloned(fresh, repo, SHOP)
+    assert "Before" in dog.titles(cwd=fresh)
+
+
+def test_a_mirror_reads_what_was_saved_under_either_address(dog, repo, tmp_path):
+    dog.save("Direct", cwd=make_repo(tmp_path / "direct", SHOP))
+    dog.save("Mirrored", cwd=make_repo(tmp_path / "mirrored", "https://mirror/team/shop.git"))
+    git(repo, "config", "--global", "url.https://mirror/.insteadOf", "git@host:")
+    shop = make_repo(tmp_path / "shop", SHOP)
+    dog.save("Both", cwd=shop)
+    git(repo, "config", "--global", "--unset", "url.https://mirror/.insteadOf")
+    assert sorted(dog.titles(cwd=make_repo(tmp_path / "new", SHOP))) == [
+        "Both",
+        "Direct",
+        "Mirrored",
+    ]
+
+
+@pytest.mark.parametrize(
+    "mark", [" (Ann's conflicted copy 2026-03-02)", ".sync-conflict-20260302-091500-ABCDEFG", " 2"]
+)
+def test_a_conflict_copy_of_the_folder_is_read(dog, mark):
+    dog.save("Here")
+    write_store(line("There"), slug=store_of().parent.name + mark)
+    write_store(line("Unrelated"), slug=store_of().parent.name + "-conflict-solver")
+    assert sorted(dog.titles()) == ["Here", "There"]
+
+
+def test_other_projects_are_read_once_and_changes_are_still_seen(dog, repo, home, monkeypatch):
+    def found():
+        os.utime(home / ".dog/projects", (1, next(times)))
+        return unchanged()
+
+    def unchanged():
+        return [os.path.basename(each) for each in folders.folders_of(find_project(str(repo)))]
+
+    times, read, read_claim = iter(range(1, 9)), [], folders.read_claim
+    for number in range(20):
+        write_store(line("Other"), slug=f"other-{number}")
+    dog.save("Mine")
+    own = found()
+    monkeypatch.setattr(folders, "read_claim", lambda each: read.append(each) or read_claim(each))
+    assert unchanged() == own and len(read) == 1
+    write_store(line("By hand"), slug="https---example-com-team-app")
+    assert unchanged() == found() == [*own, "https---example-com-team-app"]
+    folders.note_remotes(str(home / ".dog/projects/other-3"), ["example.com/team/app"])
+    assert "other-3" in unchanged() and "other-3" in found()
+    shutil.rmtree(home / ".dog/cache")
+    (home / ".dog/cache").write_text("no folder")
+    assert "other-3" in found()
+
+
+def test_a_folders_checkouts_are_those_that_are_still_there(dog, repo, tmp_path):
+    gone = cloned(repo, tmp_path / "gone", "git@example.com:team/app.git")
+    dog.save("One", cwd=gone)
+    dog.save("Two")
+    shutil.rmtree(gone)
+    make_repo(gone, SHOP)
+    assert [each.root for each in folders.checkouts_of(str(store_of().parent))] == [str(repo)]

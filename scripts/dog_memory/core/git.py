@@ -1,10 +1,11 @@
-"""The one door to git. No remote, no commits and no git at all are ordinary answers."""
+"""Runs git. No remote, no commits and no git at all are ordinary answers."""
 
 from __future__ import annotations
 
 import os
 
-from dog_memory.core.programs import capture
+from dog_memory.core.errors import DogError
+from dog_memory.core.programs import capture, find_program, run
 
 # Set when dog runs inside a git hook; they would point every call at that repository.
 _REPOSITORY_VARIABLES = (
@@ -15,6 +16,7 @@ _REPOSITORY_VARIABLES = (
     "GIT_OBJECT_DIRECTORY",
     "GIT_PREFIX",
 )
+_NO_DIALOGS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 
 
 def environment() -> dict[str, str]:
@@ -32,10 +34,32 @@ def environment() -> dict[str, str]:
     }
 
 
-def git(folder: str, *arguments: str, timeout: float = 30.0) -> str | None:
+def git(folder: str, *arguments: str, timeout: float = 30.0, stdin: bytes = b"") -> str | None:
     """What git prints, less the last line end; None if it fails."""
-    output = capture(["git", "-C", folder, *arguments], environment(), timeout)
+    program = find_program("git")
+    if not program:
+        return None
+    output = capture([program, "-C", folder, *arguments], environment(), timeout, stdin)
     return None if output is None else os.fsdecode(output).removesuffix("\n")
+
+
+def require(folder: str, *arguments: str, timeout: float = 30.0, stdin: bytes = b"") -> bytes:
+    """What git prints, or a DogError with its reason. It may use the network, but never prompts."""
+    from dog_memory.core.secrets import redact
+    from dog_memory.core.text import one_line, shorten
+
+    program = find_program("git")
+    if not program:
+        raise DogError("git is not installed.")
+    env = environment() | _NO_DIALOGS | {"GIT_NO_LAZY_FETCH": "0"}
+    argv = [program, "-C", folder, *arguments]
+    status, output, errors = run(argv, env=env, timeout=timeout, stdin=stdin)
+    if status is None:
+        raise DogError(f"git did not finish in {timeout:.0f} seconds.")
+    if status:
+        lines = (line for line in os.fsdecode(errors).splitlines() if not line.startswith("hint:"))
+        raise DogError(shorten(redact(one_line(" ".join(lines)))[0] or "git failed.", 300))
+    return output
 
 
 def is_commit_id(text: str) -> bool:
@@ -44,15 +68,15 @@ def is_commit_id(text: str) -> bool:
 
 
 def head(folder: str, *, short: bool = True) -> str:
-    return git(folder, "rev-parse", *["--short"] * short, "--verify", "--quiet", "HEAD") or ""
+    length = ["--short"] if short else []
+    return git(folder, "rev-parse", *length, "--verify", "--quiet", "HEAD") or ""
 
 
 def blobs(folder: str, names: list[str]) -> list[tuple[str, int] | None]:
     """The id and size of each `commit:path`; None where git has no such file."""
     question = os.fsencode("\n".join(names) + "\n")
-    argv = ["git", "-C", folder, "cat-file", "--batch-check"]
-    answers = (capture(argv, environment(), 30, question) or b"").decode("ascii", "replace")
-    fields = [line.split(" ") for line in answers.split("\n")[:-1]] or [[""]] * len(names)
+    answers = git(folder, "cat-file", "--batch-check", stdin=question)
+    fields = [line.split(" ") for line in answers.split("\n")] if answers else [[""]] * len(names)
     return [
         (each[0], int(each[2])) if each[1:2] == ["blob"] and each[-1].isdecimal() else None
         for each in fields

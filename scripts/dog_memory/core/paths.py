@@ -41,6 +41,11 @@ def unfinished_plan_path() -> str:
     return state_path("journal", "pending.json")
 
 
+def purged_path() -> str:
+    """Lists the ids that were purged, for `sync` to erase on the user's other machines."""
+    return dog_home("purged.jsonl")
+
+
 def lock_path(subject: str) -> str:
     """The lock file for the path `subject`, kept out of the folders that users copy and commit.
 
@@ -97,6 +102,15 @@ def names_in(folder: str) -> list[str]:
         return sorted(os.listdir(folder))
     except OSError:
         return []
+
+
+def read_start(path: str) -> str:
+    """The first megabyte of a file of paths or of git's settings; "" if it cannot be read."""
+    try:
+        with open(path, "rb") as handle:
+            return os.fsdecode(handle.read(1 << 20))
+    except (OSError, ValueError):
+        return ""
 
 
 def is_inside(path: str, root: str) -> bool:

@@ -12,13 +12,33 @@ if TYPE_CHECKING:
 
 _PIPE_CAPACITY = 4096
 _SELECTABLE_DESCRIPTORS = 1024
+_APPLES_GITS = (
+    "/Library/Developer/CommandLineTools/usr/bin/git",
+    "/var/db/xcode_select_link/usr/bin/git",
+)
 
 
 def find_program(name: str) -> str | None:
     """Where PATH has it. Windows would look in the working directory, a stranger's clone, first."""
     file = f"{name}.exe" if sys.platform == "win32" else name
     paths = (os.path.join(each, file) for each in os.get_exec_path() if os.path.isabs(each))
-    return next((each for each in paths if os.path.isfile(each) and os.access(each, os.X_OK)), None)
+    found = (each for each in paths if os.path.isfile(each) and os.access(each, os.X_OK))
+    return next((each for each in found if name != "git" or not _is_apples_stub(each)), None)
+
+
+def _is_apples_stub(git: str) -> bool:
+    """Without the developer tools, the git that macOS ships only opens a dialog."""
+    select = os.path.join(os.path.dirname(os.path.realpath(git)), "xcode-select")
+    if not os.path.exists(select) or any(map(os.path.exists, _APPLES_GITS)):
+        return False
+    return capture([select, "-p"], os.environ, 5) is None
+
+
+def native_path(word: str) -> str:
+    """The path that a program receives for `word`. Git Bash hands it /c/notes as C:/notes."""
+    if "MSYSTEM" not in os.environ or not word.startswith("/"):
+        return word
+    return os.fsdecode(capture(["cygpath", "-m", word], os.environ, 5) or b"").strip() or word
 
 
 def capture(

@@ -3,18 +3,24 @@
 A folder's project.json names its remote and the checkouts that saved there. A project reads every
 folder that names its remote or its checkout, so a new spelling, a new remote or a move loses
 nothing, and nothing is ever migrated.
+
+Among many folders, those that may be a project's are cached until a folder comes or goes or a
+claim is written. They are judged anew at each call.
 """
 
 from __future__ import annotations
 
+import contextlib
 import os
+import time
 
 from dog_memory.core import git
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import locked
 from dog_memory.core.jsonl import read_json, write_json
-from dog_memory.core.paths import dog_home, keep_private, lock_path, name_for, names_in
-from dog_memory.core.project import find_project, is_slug_of, public_name
+from dog_memory.core.paths import cache_path, dog_home, keep_private, lock_path, name_for, names_in
+from dog_memory.core.project import find_project
+from dog_memory.core.remotes import is_slug_of, public_name, without_copy_mark
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +33,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 _MAX_CHECKOUTS = 20
 _MAX_MARKS = 6
+_FEW_FOLDERS = 10
 
 
 def all_folders() -> list[str]:
@@ -35,10 +42,23 @@ def all_folders() -> list[str]:
     return [path for path in paths if os.path.isdir(path)]
 
 
-def folders_of(project: Project) -> dict[str, str]:
+def folders_of(project: Project, *, cached: bool = True) -> dict[str, str]:
     """The project's folders, each with the reason why it is the project's."""
-    reasons = {folder: _why_owned(folder, project) for folder in all_folders()}
-    return {folder: reason for folder, reason in reasons.items() if reason}
+    cache = cache_path("folders", name_for(project.main_root))
+    changed = _modified(dog_home("projects", "."))
+    state = name_for(repr((changed, _inode(project.main_root), project.origins, project.remotes)))
+    known = _read_object(cache)
+    names = known.get(state)
+    if not cached or not isinstance(names, list):
+        # A change within the file system's last tick could be followed by one with the same time.
+        is_settled = time.time_ns() - changed > (2e7 if changed % 10**9 else 2e9)
+        folders = all_folders()
+        names = [os.path.basename(each) for each in folders if _may_be_owned(each, project)]
+        if is_settled and (known or len(folders) > _FEW_FOLDERS) and known != {state: names}:
+            with contextlib.suppress(OSError):
+                write_json(cache, {state: names})
+    likely = (dog_home("projects", str(name)) for name in names)
+    return {folder: reason for folder in likely if (reason := _why_owned(folder, project))}
 
 
 def folder_for_saving(project: Project) -> str:
@@ -55,21 +75,39 @@ def claim_folder(project: Project) -> str:
     """The folder for saving, after noting this checkout in it and in the project's other ones."""
     with locked(lock_path(dog_home("projects"))):
         target = folder_for_saving(project)
-        for folder in {target, *folders_of(project)}:
-            claim = read_claim(folder)
-            renewed = _with_checkout(claim, project)
-            if renewed != claim:
-                write_json(os.path.join(folder, "project.json"), renewed)
-                keep_private(folder, *(os.path.join(folder, name) for name in names_in(folder)))
-                keep_private(dog_home(), dog_home("projects"))
+        for folder in {target, *folders_of(project, cached=False)}:
+            _renew_claim(folder, project.remotes, project)
     return target
 
 
+def refresh(project: Project) -> None:
+    """Renew the cache, and note a new remote now, before the checkout that shows it is deleted."""
+    for folder in folders_of(project, cached=False):
+        if project.is_git and read_claim(folder):
+            _renew_claim(folder, project.remotes, project)
+
+
+def note_remotes(folder: str, remotes: list[str]) -> None:
+    """Say whose a folder is that came from another machine."""
+    _renew_claim(folder, remotes)
+
+
 def read_claim(folder: str) -> Claim:
-    try:
-        return read_json(os.path.join(folder, "project.json"))
-    except (DogError, OSError):
-        return {}
+    return _read_object(os.path.join(folder, "project.json"))
+
+
+def remotes_in(claim: Claim) -> list[str]:
+    """The remote under which the folder was made, then those that the project had later."""
+    later = claim.get("remotes")
+    named = [claim.get("remote"), *(later if isinstance(later, list) else [])]
+    return [each for each in named if each and isinstance(each, str)]
+
+
+def checkouts_of(folder: str) -> list[Project]:
+    """The checkouts that saved in the folder, still exist and still read it."""
+    paths = (each["path"] for each in _checkouts(read_claim(folder)))
+    projects = (find_project(path) for path in paths if os.path.isdir(path))
+    return [project for project in projects if _why_owned(folder, project)]
 
 
 def display_name(folder: str) -> str:
@@ -78,26 +116,41 @@ def display_name(folder: str) -> str:
     return str(name or public_name(os.path.basename(folder)))
 
 
-def _why_owned(folder: str, project: Project) -> str:
+def _read_object(path: str) -> Claim:
+    try:
+        return read_json(path)
+    except (DogError, OSError):
+        return {}
+
+
+def _may_be_owned(folder: str, project: Project) -> bool:
+    """Whether it is the project's, or would be if a checkout elsewhere were moved or deleted."""
     claim = read_claim(folder)
-    name = os.path.basename(folder)
+    can_move = not (project.remote and remotes_in(claim))
+    is_likely = can_move and any(_is_alike(each, project) for each in _checkouts(claim))
+    return is_likely or bool(_why_owned(folder, project, claim))
+
+
+def _why_owned(folder: str, project: Project, claim: Claim | None = None) -> str:
+    claim = claim or read_claim(folder)
     if not claim:
-        is_named_so = name in (project.slug, f"{project.slug}-{project.key[:8]}")
-        is_spelling = bool(project.remote) and is_slug_of(name, project.origin, project.remote)
+        names = {os.path.basename(folder), without_copy_mark(os.path.basename(folder))}
+        is_named_so = names & {project.slug, f"{project.slug}-{project.key[:8]}"}
+        spellings = list(zip(project.origins, project.remotes))
+        is_spelling = any(is_slug_of(name, *each) for name in names for each in spellings)
         return "named after this project" if is_named_so or is_spelling else ""
-    remote = claim.get("remote")
-    if remote and remote == project.remote:
+    remotes = remotes_in(claim)
+    if any(map(project.has_remote, remotes)):
         return "same remote"
-    remotes_differ = bool(remote and project.remote)
-    if any(_is_checkout(each, project, remotes_differ) for each in _checkouts(claim)):
+    if any(_is_checkout(each, project, remotes) for each in _checkouts(claim)):
         return "same checkout"
-    if not remote and any(_gained_the_remote(each, project) for each in _checkouts(claim)):
+    if any(_gained_the_remote(each, project, remotes) for each in _checkouts(claim)):
         return "same remote"
     return ""
 
 
-def _gained_the_remote(checkout: Claim, project: Project) -> bool:
-    """Whether the noted checkout, which had no remote when it last saved, has the project's now."""
+def _gained_the_remote(checkout: Claim, project: Project, remotes: list[str]) -> bool:
+    """Whether the noted checkout, which had `remotes` when it last saved, has the project's now."""
     if not project.remote:
         return False
     try:
@@ -105,28 +158,49 @@ def _gained_the_remote(checkout: Claim, project: Project) -> bool:
             config = os.fsdecode(handle.read())
     except (OSError, ValueError):
         return False
-    # Asking git about every such checkout would slow every hook.
     if os.path.basename(project.remote).lower() not in config.lower():
         return False
     there = find_project(checkout["path"])
-    return there.remote == project.remote and _is_checkout(checkout, there, remotes_differ=False)
+    return any(map(project.has_remote, there.remotes)) and _is_checkout(checkout, there, remotes)
 
 
-def _is_checkout(checkout: Claim, project: Project, remotes_differ: bool) -> bool:
+def _is_checkout(checkout: Claim, project: Project, remotes: list[str]) -> bool:
     """Whether the project is the noted checkout, perhaps moved, restored or cloned afresh."""
     root = project.main_root
     is_here = checkout["path"] == root
     # File systems reuse inode numbers, so one counts only with an unchanged modification time.
     if checkout.get("inode") == _inode(root) and _has_a_mark(checkout, root):
         return True
-    if remotes_differ or (not is_here and os.path.exists(checkout["path"])):
+    remotes_differ = bool(remotes and project.remote)
+    if not is_here and (remotes_differ or os.path.exists(checkout["path"])):
         return False
     if not checkout.get("commit"):
         # With no commit to go by, a repository made anew is told from the old by its file times.
         was_git = any(name.startswith(".git" + os.sep) for name in _noted_marks(checkout))
-        return bool(is_here) and (not was_git or _has_a_mark(checkout, root))
-    is_likely = os.path.basename(checkout["path"]) == project.name or _has_a_mark(checkout, root)
-    return is_likely and project.is_git and git.has_commit(project.root, str(checkout["commit"]))
+        return is_here and not remotes_differ and (not was_git or _has_a_mark(checkout, root))
+    is_likely = project.is_git and _is_alike(checkout, project)
+    return is_likely and git.has_commit(project.root, str(checkout["commit"]))
+
+
+def _is_alike(checkout: Claim, project: Project) -> bool:
+    is_named_so = os.path.basename(checkout["path"]) == project.name
+    return is_named_so or _has_a_mark(checkout, project.main_root)
+
+
+def _renew_claim(folder: str, remotes: list[str], project: Project | None = None) -> None:
+    with locked(lock_path(dog_home("projects"))):
+        claim = read_claim(folder)
+        first, *later = dict.fromkeys(remotes_in(claim) + remotes) or [""]
+        renewed = {"format": FORMAT, **claim, "remote": first}
+        if later:
+            renewed["remotes"] = later
+        if project:
+            renewed = _with_checkout(renewed, project)
+        if renewed != claim:
+            write_json(os.path.join(folder, "project.json"), renewed)
+            os.utime(dog_home("projects"))
+            keep_private(folder, *(os.path.join(folder, name) for name in names_in(folder)))
+            keep_private(dog_home(), dog_home("projects"))
 
 
 def _with_checkout(claim: Claim, project: Project) -> Claim:
@@ -146,9 +220,7 @@ def _with_checkout(claim: Claim, project: Project) -> Claim:
             checkout = noted
     return {
         **claim,
-        "format": claim.get("format", FORMAT),
         "name": claim.get("name") or project.name,
-        "remote": claim.get("remote") or project.remote,
         "checkouts": sorted([*others[-_MAX_CHECKOUTS:], checkout], key=lambda each: each["path"]),
     }
 
@@ -166,8 +238,8 @@ def _marks(project: Project) -> dict[str, int]:
     """Modification times that a move keeps. git never rewrites the first of them."""
     root = project.main_root
     lasting = os.path.join(project.common_dir, "description").removeprefix(os.path.join(root, ""))
-    names = [lasting] * project.is_git + [".", *names_in(root)[:_MAX_MARKS]]
-    return {name: time for name in names if (time := _modified(os.path.join(root, name)))}
+    names = ([lasting] if project.is_git else []) + [".", *names_in(root)[:_MAX_MARKS]]
+    return {name: when for name in names if (when := _modified(os.path.join(root, name)))}
 
 
 def _noted_marks(checkout: Claim) -> Claim:
@@ -177,7 +249,7 @@ def _noted_marks(checkout: Claim) -> Claim:
 
 def _has_a_mark(checkout: Claim, root: str) -> bool:
     marks = _noted_marks(checkout).items()
-    return any(_modified(os.path.join(root, name)) == time for name, time in marks)
+    return any(_modified(os.path.join(root, name)) == when for name, when in marks)
 
 
 def _modified(path: str) -> int:
