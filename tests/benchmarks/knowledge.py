@@ -42,10 +42,10 @@ FILES_PER_MEMORY = 20
 _WAITING = f"""
 import json, sys
 sys.path.insert(0, {str(ROOT / "scripts")!r})
-from dog_memory.kb import ledger
+from dog_memory.store.summaries import Summaries
 from dog_memory.kb import batch
 from dog_memory.store import bases
-notes = batch.waiting_notes(bases.choose(None), ledger.Ledger(), [])
+notes = batch.waiting_notes(bases.choose(None), Summaries(), [])
 print(json.dumps([{{"path": note.path, "hash": note.hash, "part": 1}} for note in notes]))
 """
 

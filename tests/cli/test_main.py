@@ -3,19 +3,23 @@ import subprocess
 
 import pytest
 
-from dog_memory.cli import main, search
+from dog_memory.cli import main
+from dog_memory.cli.verbs import VERBS
+from dog_memory.core import project
 from dog_memory.core.failures import logged_failures
 from tests.support.launcher import LAUNCHER
 from tests.support.stores import line, write_store
 
 
 def test_help_lists_every_verb(dog):
-    assert [row.split()[0] for row in dog().stdout.splitlines()[2:]] == list(main.VERBS)
+    assert [row.split()[0] for row in dog().stdout.splitlines()[2:]] == [
+        v for v in VERBS if " " not in v
+    ]
 
 
-@pytest.mark.parametrize("verb", main.VERBS)
+@pytest.mark.parametrize("verb", VERBS)
 def test_every_verb_explains_itself(dog, verb):
-    assert f"dog {verb}" in dog(verb, "--help").stdout
+    assert f"dog {verb}" in dog(*verb.split(), "--help").stdout
 
 
 @pytest.mark.parametrize(
@@ -43,7 +47,7 @@ def test_a_deleted_working_directory_is_named_as_the_cause(tmp_path, monkeypatch
 
 
 def test_a_bug_gets_its_own_status_and_is_logged(monkeypatch, capfd):
-    monkeypatch.setattr(search, "find_project", lambda: 1 / 0)
+    monkeypatch.setattr(project, "find_project", lambda: 1 / 0)
     assert main.run(["search"]) == 3
     assert "`dog doctor` has the details" in capfd.readouterr().err
     assert logged_failures()[0]["error"].startswith("ZeroDivisionError")

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from dog_memory.cli.main import VERBS
+from dog_memory.cli.verbs import VERBS
 from dog_memory.core.settings import DEFAULTS, Settings
 from tests.docs.scenes import SCENES
 from tests.support.launcher import LAUNCHER, ROOT

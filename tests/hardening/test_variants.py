@@ -8,7 +8,7 @@ import pytest
 from dog_memory.core import clock
 from dog_memory.core.settings import Settings
 from dog_memory.kb import runs
-from dog_memory.kb.exclusions import Exclusions
+from dog_memory.store.exclusions import Exclusions
 from dog_memory.kb.note import is_private, read_note
 from dog_memory.store import bases
 from tests.hardening.running import write

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from dog_memory.learnings.recall_counts import note_recalled
 from dog_memory.learnings.review.findings import OFTEN, compare
 from dog_memory.learnings.review.pairs import Texts, grouped
+from dog_memory.store import usage
 from tests.support.repos import commit, git
 
 AT_ODDS = [
@@ -108,7 +108,7 @@ def test_review_lists_each_kind_and_changes_nothing(dog, repo, home):
     drafts = [{"title": title, "ts": "2026-01-05", **cues} for title in (*AT_ODDS[0], *ALIKE[0])]
     saved = dog.json("save", "-", stdin=drafts)
     bare = dog.save("Invoices round half up", ts="2026-01-05")
-    note_recalled([bare["id"]] * OFTEN + [changed["id"]])
+    usage.note(usage.RECALLED, [bare["id"]] * OFTEN + [changed["id"]])
     store = next(home.glob(".dog/projects/*/learnings.jsonl"))
     before = store.read_bytes()
 

@@ -15,8 +15,7 @@ from dog_memory.core.paths import name_for
 from dog_memory.core.project import find_project
 from dog_memory.core.settings import Settings
 from dog_memory.kb import runs
-from dog_memory.learnings.recall_counts import recall_counts
-from dog_memory.store import bases
+from dog_memory.store import bases, usage
 from tests.kb.library import Notes
 from tests.support.launcher import ROOT, Dog
 from tests.support.repos import commit, git
@@ -76,7 +75,7 @@ def test_the_journal_rolls_back_the_pending_plan_and_undoes_the_applied_one(dog,
 def test_settings_drafts_and_state(dog, home, tmp_path):
     settings = Settings()
     assert (settings["recall.prompt.items"], settings.problems) == (2, [])
-    assert recall_counts() == {"e56de8fd08": 1}
+    assert {key: each["recalled"] for key, each in usage.counts().items()} == {"e56de8fd08": 1}
     assert logged_failures() == entries_in(home / ".dog/state/hooks.log")
     assert find_project(str(tmp_path), "session-1").root == str(home / "app")
     for prompt in ("why does the frozen lockfile cache key drift", "No, always use bun, never npm"):

@@ -6,8 +6,8 @@ import unicodedata
 import pytest
 
 from dog_memory.core.project import find_project
-from dog_memory.learnings.finding import Request, find
-from dog_memory.learnings.library import Library
+from dog_memory.store.entries import Filter
+from dog_memory.store.memory import Memory
 from tests.stress.world import WORDS
 from tests.support.stores import entries_in, store_of
 
@@ -55,10 +55,10 @@ def drafts(chance):
 @pytest.fixture
 def search(dog, repo, drafts):
     dog("save", "-", stdin=drafts)
-    library = Library(find_project(str(repo)))
+    memory = Memory(find_project(str(repo)))
 
     def titles(words, **filters):
-        results = find(library, library.learnings(), Request(words, limit=1000, **filters))
+        results = memory.search(words, Filter(**filters), 1000)
         return {stored.entry["title"] for stored in results.found}
 
     return titles

@@ -12,9 +12,9 @@ import pytest
 from dog_memory.core import files, paths, programs
 from dog_memory.edits import journal
 from dog_memory.kb import indexing, sources
-from dog_memory.kb.ledger import Ledger
 from dog_memory.learnings import save
 from dog_memory.search.index import Index
+from dog_memory.store.summaries import Summaries
 from tests.stress.knowledge_operations import Scan
 from tests.stress.world import World, bodies_in, contents
 from tests.support.launcher import LAUNCHER
@@ -70,7 +70,9 @@ def test_what_a_killed_share_left_in_the_repository_goes(world, then):
     assert not world.litter()
 
 
-@pytest.mark.parametrize("step", [(indexing, "drop"), (Ledger, "compact"), (Ledger, "write_queue")])
+@pytest.mark.parametrize(
+    "step", [(indexing, "drop"), (Summaries, "compact"), (Summaries, "write_queue")]
+)
 def test_a_scan_that_is_killed_among_many_moves_is_simply_redone(world, step):
     for _ in range(4):
         scan = Scan(world)

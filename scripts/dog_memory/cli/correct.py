@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 
-from dog_memory.cli.arguments import parse
-from dog_memory.cli.output import Progress, say, say_json
+from dog_memory.cli.output import say, say_json
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import clock
 from dog_memory.core.errors import remedy
 from dog_memory.core.paths import dog_home, with_tilde
-from dog_memory.core.project import find_project
 from dog_memory.core.text import counted, one_line
-from dog_memory.learnings import forget
-from dog_memory.learnings.library import Library
+from dog_memory.learnings import display, forget
+from dog_memory.store.memory import Memory
 
 FORGET_USAGE = """\
 dog forget ID [--purge] [--json]
@@ -27,44 +26,49 @@ _MOST_LISTED = 50
 _MOST_ECHOES = 10
 
 
-def run_forget(argv: list[str]) -> None:
-    arguments = parse(argv, FORGET_USAGE, switches=["--purge", "--json"])
-    library = Library(find_project(), Progress("Indexing"))
-    action = _purge if arguments.has("--purge") else _forget
-    entry_id, lines = action(library, arguments.one("ID"))
-    if arguments.has("--json"):
-        say_json({"id": entry_id, "purged": arguments.has("--purge"), "notes": lines})
-    else:
-        say("\n".join(lines))
+def run_forget(call: Call) -> None:
+    memory = call.memory()
+    action = _purge if call.has("--purge") else _forget
+    entry_id, lines = action(memory, call.one("ID"))
+    call.reply({"id": entry_id, "purged": call.has("--purge"), "notes": lines}, lines)
 
 
-def run_restore(argv: list[str]) -> None:
-    arguments = parse(argv, RESTORE_USAGE, switches=["--json"])
-    library = Library(find_project(), Progress("Indexing"))
-    if not arguments.words:
-        _list_history(library, arguments.has("--json"))
+def describe_forget(call: Call) -> str:
+    memory, entry_id = call.memory(), call.one("ID")
+    if not call.has("--purge"):
+        shown = display.quoted(memory.require(entry_id).entry)
+        return f"Forget this. It goes to history and can be restored.\n{shown}"
+    entry, *earlier = forget.all_versions(memory, entry_id)
+    also = f", with {counted(len(earlier), 'earlier version')}" if earlier else ""
+    lines = [f"Erase this for good{also}. It cannot be restored.", display.quoted(entry)]
+    if entry["id"] in memory.team.ids():
+        lines.append("Its file in .dog/learnings is deleted too; git history keeps it.")
+    return "\n".join(lines)
+
+
+def run_restore(call: Call) -> None:
+    memory = call.memory()
+    if not call.words:
+        _list_history(memory, call.has("--json"))
         return
-    entry = forget.restore(library, arguments.one("ID"))
-    if arguments.has("--json"):
-        say_json(entry)
-    else:
-        say(f'Restored "{one_line(entry["title"])}" (id: {entry["id"]})')
+    entry = forget.restore(memory, call.one("ID"))
+    call.reply(entry, f'Restored "{one_line(entry["title"])}" (id: {entry["id"]})')
 
 
-def _forget(library: Library, entry_id: str) -> tuple[str, list[str]]:
-    stored = forget.forget(library, entry_id)
+def _forget(memory: Memory, entry_id: str) -> tuple[str, list[str]]:
+    stored = forget.forget(memory, entry_id)
     title = one_line(stored.entry["title"])
     lines = [f'Forgot "{title}". To undo: {remedy("restore")} {stored.id}']
-    if stored.id in library.team_folder.ids():
+    if stored.id in memory.team.ids():
         lines.append(f"The team's copy stays. To hide it: {remedy('mute')} {stored.id}")
     return stored.id, lines
 
 
-def _purge(library: Library, entry_id: str) -> tuple[str, list[str]]:
+def _purge(memory: Memory, entry_id: str) -> tuple[str, list[str]]:
     from dog_memory.learnings.importing import shown_path
     from dog_memory.learnings.purge import purge
 
-    erased = purge(library, entry_id)
+    erased = purge(memory, entry_id)
     outcome = "Other records say the same, and were left as they are:"
     if not erased.echoes:
         outcome = "No file of dog's holds its text any more."
@@ -92,8 +96,8 @@ def _purge(library: Library, entry_id: str) -> tuple[str, list[str]]:
     return erased.id, lines
 
 
-def _list_history(library: Library, as_json: bool) -> None:
-    past = [entry for _, entry in reversed(forget.history(library))]
+def _list_history(memory: Memory, as_json: bool) -> None:
+    past = [entry for _, entry in reversed(memory.history())]
     if as_json:
         say_json(past)
         return
@@ -107,3 +111,7 @@ def _list_history(library: Library, as_json: bool) -> None:
     if len(past) > _MOST_LISTED:
         lines.append(f"{len(past) - _MOST_LISTED:,} older ones not shown; --json gives all.")
     say("\n".join(lines) or "History is empty: nothing was forgotten or replaced.")
+
+
+FORGET = Verb(FORGET_USAGE, run_forget, switches=["--purge", "--json"], describe=describe_forget)
+RESTORE = Verb(RESTORE_USAGE, run_restore)

@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from dog_memory.cli.arguments import parse
 from dog_memory.cli.checks import stores, surroundings
 from dog_memory.cli.checks.checkup import Checkup
 from dog_memory.cli.output import Progress, say, say_json
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.errors import DogError, explain
-from dog_memory.core.project import find_project, public_name
+from dog_memory.core.project import public_name
 from dog_memory.core.text import counted, one_line, shorten
-from dog_memory.learnings.library import Library
 from dog_memory.store import folders
+from dog_memory.store.memory import Memory
+from dog_memory.store.mirror import Patience
 
 USAGE = """\
 dog doctor [--json]
@@ -38,13 +39,12 @@ _MOST_LISTED = 12
 _LONGEST_LINE = 600
 
 
-def run_doctor(argv: list[str]) -> None:
-    arguments = parse(argv, USAGE, switches=["--json"])
-    arguments.none()
-    library = Library(find_project(), Progress("Indexing"), _LOCK_PATIENCE)
-    checkup = _run_checks(library)
-    masks = _masks(library.project.slug)
-    if arguments.has("--json"):
+def run_doctor(call: Call) -> None:
+    call.none()
+    memory = Memory(call.project(), Patience(_LOCK_PATIENCE, progress=Progress("Indexing")))
+    checkup = _run_checks(memory)
+    masks = _masks(memory.project.slug)
+    if call.has("--json"):
         findings = {"ok": not checkup.faults, "faults": checkup.faults, "notes": checkup.notes}
         say_json(_masked({**findings, **checkup.facts}, masks))
     else:
@@ -54,11 +54,11 @@ def run_doctor(argv: list[str]) -> None:
         raise DogError(f"{counted(len(checkup.faults), 'fault')} found. Each names its remedy.")
 
 
-def _run_checks(library: Library) -> Checkup:
+def _run_checks(memory: Memory) -> Checkup:
     checkup = Checkup()
     for check in CHECKS:
         try:
-            check(checkup, library)
+            check(checkup, memory)
         except (DogError, OSError) as error:
             fault = explain(error)
             if not any(fault in known for known in checkup.faults):
@@ -90,3 +90,6 @@ def _masked(value: Any, masks: dict[str, str]) -> Any:
     for name in masks if isinstance(value, str) else ():
         value = value.replace(name, masks[name])
     return value
+
+
+DOCTOR = Verb(USAGE, run_doctor)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dog_memory.cli.arguments import parse
-from dog_memory.cli.output import Progress, say, say_json
+from dog_memory.cli.output import say, say_json
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import secrets
-from dog_memory.core.project import find_project
 from dog_memory.core.text import counted
 from dog_memory.learnings import importing
-from dog_memory.learnings.library import Library
 
 USAGE = """\
 dog import PATH [--json]
@@ -19,13 +17,12 @@ Adds another store's learnings to this project. A second run adds only what is n
 _MOST_NAMED = 30
 
 
-def run_import(argv: list[str]) -> None:
-    arguments = parse(argv, USAGE, switches=["--json"])
-    library = Library(find_project(), Progress("Importing"))
-    done = importing.import_from(library, arguments.one("PATH"))
+def run_import(call: Call) -> None:
+    memory = call.memory("Importing")
+    done = importing.import_from(memory, call.one("PATH"))
     updated = sum(each.old is not None for each in done.stored)
     redacted = list(dict.fromkeys(kind for each in done.stored for kind in each.redacted))
-    if arguments.has("--json"):
+    if call.has("--json"):
         say_json(
             {
                 "kind": done.kind,
@@ -41,3 +38,10 @@ def run_import(argv: list[str]) -> None:
     lines += [f"{updated:,} of them replaced an earlier version."] * bool(updated)
     lines += importing.left_out(done, _MOST_NAMED)
     say("\n".join(lines + [secrets.notice(redacted)] * bool(redacted)))
+
+
+def describe_import(call: Call) -> str:
+    return importing.describe_import(call.memory(), call.one("PATH"))
+
+
+IMPORT = Verb(USAGE, run_import, describe=describe_import)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from dog_memory.cli.arguments import Arguments, parse
 from dog_memory.cli.kb_report import folder_label
 from dog_memory.cli.output import say, say_json
-from dog_memory.core.project import find_project
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.text import counted
 from dog_memory.kb import registry, reports
 from dog_memory.kb.pull import Repository
@@ -38,11 +37,10 @@ STATUS_USAGE = "dog kb status [--base PATH] [--json]\n\nShows the bases and thei
 _MOST_FOLDERS = 60
 
 
-def run_inspect(argv: list[str]) -> None:
-    arguments = parse(argv, INSPECT_USAGE, switches=["--json"])
-    base, is_new = registry.planned(arguments.one("PATH"), registry.Choices())
+def run_inspect(call: Call) -> None:
+    base, is_new = registry.planned(call.one("PATH"), registry.Choices())
     facts: dict[str, Any] = {**reports.survey(base), "registered": not is_new}
-    if arguments.has("--json"):
+    if call.has("--json"):
         say_json(facts)
         return
     folders = [f"  {folder_label(name)}: {count:,}" for name, count in facts["folders"].items()]
@@ -58,18 +56,16 @@ def run_inspect(argv: list[str]) -> None:
     say("\n".join(lines))
 
 
-def run_add(argv: list[str]) -> None:
-    arguments = _parse_add(argv)
-    base, is_new = registry.add(arguments.one("PATH"), _choices(arguments))
-    if arguments.has("--json"):
-        say_json(reports.status(base))
-    else:
-        say("\n".join([f"{'Registered' if is_new else 'Updated'} {base.path}", *_settings(base)]))
+def run_add(call: Call) -> None:
+    base, is_new = registry.add(call.one("PATH"), _choices(call))
+    call.reply(
+        reports.status(base),
+        [f"{'Registered' if is_new else 'Updated'} {base.path}", *_settings(base)],
+    )
 
 
-def effect_of_add(argv: list[str]) -> str:
-    arguments = _parse_add(argv)
-    base, is_new = registry.planned(arguments.one("PATH"), _choices(arguments))
+def describe_add(call: Call) -> str:
+    base, is_new = registry.planned(call.one("PATH"), _choices(call))
     heading = (
         f"Register {base.path} as a knowledge base. The model will read its files, and what it"
         " learns will surface in conversations. dog does not edit the files."
@@ -79,15 +75,15 @@ def effect_of_add(argv: list[str]) -> str:
     return "\n".join([heading, *_settings(base)])
 
 
-def run_remove(argv: list[str]) -> None:
-    base, purge = _parse_remove(argv)
+def run_remove(call: Call) -> None:
+    base, purge = _removal(call)
     registry.unregister(base, purge=purge)
     fate = "was erased" if purge else "is put away, and returns if you add and scan it again"
     say(f"Removed {base.path}. What was learned from it {fate}. Its files were not touched.")
 
 
-def effect_of_remove(argv: list[str]) -> str:
-    base, purge = _parse_remove(argv)
+def describe_remove(call: Call) -> str:
+    base, purge = _removal(call)
     fate = "erased for good" if purge else "put away, and return if it is added again"
     return (
         f"Remove the knowledge base {base.path}. Its memories and summaries are {fate}."
@@ -95,13 +91,12 @@ def effect_of_remove(argv: list[str]) -> str:
     )
 
 
-def run_status(argv: list[str]) -> None:
-    arguments = parse(argv, STATUS_USAGE, switches=["--json"], options=["--base"])
-    arguments.none()
-    spelled = arguments.value("--base")
+def run_status(call: Call) -> None:
+    call.none()
+    spelled = call.value("--base")
     chosen = bases.registered() if spelled is None else [bases.choose(spelled)]
     states = [reports.status(base) for base in chosen]
-    if arguments.has("--json"):
+    if call.has("--json"):
         say_json({"bases": states, "pending": sum(state["pending"] for state in states)})
         return
     blocks = (
@@ -111,31 +106,23 @@ def run_status(argv: list[str]) -> None:
     say("\n\n".join(blocks) or bases.none_registered())
 
 
-def _parse_add(argv: list[str]) -> Arguments:
-    switches = ["--json", "--pull", "--no-pull", "--here", "--everywhere"]
-    options = ["--exclude", "--include", "--encoding"]
-    arguments = parse(argv, ADD_USAGE, switches=switches, options=options)
+def _choices(call: Call) -> registry.Choices:
     for one, other in (("--pull", "--no-pull"), ("--here", "--everywhere")):
-        if arguments.has(one) and arguments.has(other):
-            raise arguments.error(f"Give {one} or {other}, not both")
-    return arguments
-
-
-def _choices(arguments: Arguments) -> registry.Choices:
+        if call.has(one) and call.has(other):
+            raise call.error(f"Give {one} or {other}, not both")
     return registry.Choices(
-        exclude=arguments.values("--exclude"),
-        include=arguments.values("--include"),
-        pull=False if arguments.has("--no-pull") else arguments.has("--pull") or None,
-        encoding=arguments.value("--encoding"),
-        project=find_project() if arguments.has("--here") else None,
-        everywhere=arguments.has("--everywhere"),
+        exclude=call.values("--exclude"),
+        include=call.values("--include"),
+        pull=False if call.has("--no-pull") else call.has("--pull") or None,
+        encoding=call.value("--encoding"),
+        project=call.project() if call.has("--here") else None,
+        everywhere=call.has("--everywhere"),
     )
 
 
-def _parse_remove(argv: list[str]) -> tuple[Base, bool]:
-    arguments = parse(argv, REMOVE_USAGE, switches=["--purge"], options=["--base"])
-    arguments.words += arguments.values("--base")
-    return bases.choose(arguments.one("PATH")), arguments.has("--purge")
+def _removal(call: Call) -> tuple[Base, bool]:
+    call.words += call.values("--base")
+    return bases.choose(call.one("PATH")), call.has("--purge")
 
 
 def _settings(base: Base) -> list[str]:
@@ -171,3 +158,19 @@ def _progress(base: Base, state: dict[str, Any]) -> list[str]:
     if state["unselected"]:
         lines.append(f"{counted(state['unselected'], 'file')} outside the selection, for later.")
     return [f"  {line}" for line in lines]
+
+
+INSPECT = Verb(INSPECT_USAGE, run_inspect)
+STATUS = Verb(STATUS_USAGE, run_status, options=["--base"])
+
+
+ADD = Verb(
+    ADD_USAGE,
+    run_add,
+    switches=["--json", "--pull", "--no-pull", "--here", "--everywhere"],
+    options=["--exclude", "--include", "--encoding"],
+    describe=describe_add,
+)
+REMOVE = Verb(
+    REMOVE_USAGE, run_remove, switches=["--purge"], options=["--base"], describe=describe_remove
+)

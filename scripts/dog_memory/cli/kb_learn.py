@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dog_memory.cli.arguments import parse
 from dog_memory.cli.kb_report import bounded, folder_label, skipped_lines
-from dog_memory.cli.output import Progress, say, say_json
+from dog_memory.cli.output import Progress, say_json
+from dog_memory.cli.verbs import Verb
 from dog_memory.core import inbox
 from dog_memory.core.text import counted, one_line
 from dog_memory.store import bases
 
 if TYPE_CHECKING:
+    from dog_memory.cli.verbs import Call
     from dog_memory.kb.record import Receipt
     from dog_memory.kb.scan import Findings
 
@@ -43,45 +44,35 @@ _MOST_FOLDERS = 25
 _MOST_MEMORIES = 50
 
 
-def run_scan(argv: list[str]) -> None:
+def run_scan(call: Call) -> None:
     from dog_memory.kb.scan import Options, scan
 
-    switches = ["--json", "--no-pull", "--all", "--confirm-removals"]
-    arguments = parse(argv, SCAN_USAGE, switches=switches, options=["--base", "--only", "--newest"])
-    arguments.none()
+    call.none()
     options = Options(
-        pull=not arguments.has("--no-pull"),
-        only=arguments.values("--only"),
-        newest=arguments.number("--newest", 0),
-        everything=arguments.has("--all"),
-        confirm_removals=arguments.has("--confirm-removals"),
+        pull=not call.has("--no-pull"),
+        only=call.values("--only"),
+        newest=call.number("--newest", 0),
+        everything=call.has("--all"),
+        confirm_removals=call.has("--confirm-removals"),
     )
-    found = scan(bases.choose(arguments.value("--base")), options, Progress("Indexing"))
-    if arguments.has("--json"):
-        say_json(vars(found))
-    else:
-        say("\n".join(_findings(found)))
+    found = scan(bases.choose(call.value("--base")), options, Progress("Indexing"))
+    call.reply(vars(found), _findings(found))
 
 
-def run_next(argv: list[str]) -> None:
+def run_next(call: Call) -> None:
     from dog_memory.kb.batch import MOST_FILES, next_batch
 
-    arguments = parse(argv, NEXT_USAGE, switches=["--json"], options=["--base", "--limit"])
-    arguments.none()
-    base, limit = bases.choose(arguments.value("--base")), arguments.number("--limit", MOST_FILES)
+    call.none()
+    base, limit = bases.choose(call.value("--base")), call.number("--limit", MOST_FILES)
     say_json(next_batch(base, limit, names_base=len(bases.registered()) > 1))
 
 
-def run_record(argv: list[str]) -> None:
+def run_record(call: Call) -> None:
     from dog_memory.kb.record import record
 
-    arguments = parse(argv, RECORD_USAGE, switches=["--json"], options=["--base"])
-    with inbox.using(arguments.one("FILE")) as batch:
-        receipt = record(batch, arguments.value("--base"))
-    if arguments.has("--json"):
-        say_json(vars(receipt))
-    else:
-        say("\n".join(_receipt(receipt)))
+    with inbox.using(call.one("FILE")) as batch:
+        receipt = record(batch, call.value("--base"))
+    call.reply(vars(receipt), _receipt(receipt))
 
 
 def _findings(found: Findings) -> list[str]:
@@ -137,3 +128,13 @@ def _receipt(receipt: Receipt) -> list[str]:
         if receipt.pending
         else "Nothing is pending.",
     ]
+
+
+SCAN = Verb(
+    SCAN_USAGE,
+    run_scan,
+    switches=["--json", "--no-pull", "--all", "--confirm-removals"],
+    options=["--base", "--only", "--newest"],
+)
+NEXT = Verb(NEXT_USAGE, run_next, options=["--base", "--limit"])
+RECORD = Verb(RECORD_USAGE, run_record, options=["--base"])

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from dog_memory.cli.arguments import parse
 from dog_memory.cli.output import say, say_json
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.errors import DogError
 from dog_memory.core.text import counted, one_line, shorten
 from dog_memory.store import bases
@@ -20,16 +20,15 @@ _MOST_REASONS = 50
 _LONGEST_LINE = 200
 
 
-def run_report(argv: list[str]) -> None:
+def run_report(call: Call) -> None:
     from dog_memory.kb.reports import report
 
-    arguments = parse(argv, USAGE, switches=["--json"], options=["--base"])
-    arguments.none()
-    base = bases.choose(arguments.value("--base"))
+    call.none()
+    base = bases.choose(call.value("--base"))
     facts = report(base)
     if facts is None:
         raise DogError(f"{base.name} has had no run yet. Start one with `kb scan`.")
-    if arguments.has("--json"):
+    if call.has("--json"):
         say_json(facts)
         return
     notes = [f"- {note}" for note in facts["notes"]] + skipped_lines(facts["skipped"], 8)
@@ -103,3 +102,6 @@ def _index(index: dict[str, Any]) -> list[str]:
     keywords = [f"- Keywords: {', '.join(index['keywords'])}"] * bool(index["keywords"])
     lines = bounded(lines, _MOST_FOLDERS) + keywords
     return [shorten(one_line(line), _LONGEST_LINE) for line in lines]
+
+
+REPORT = Verb(USAGE, run_report, options=["--base"])

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import os
 
-from dog_memory.cli.arguments import HelpRequest, parse
-from dog_memory.cli.output import Progress, say, say_json, say_whole
+from dog_memory.cli.output import say_json, say_whole
+from dog_memory.cli.verbs import Verb
 from dog_memory.core.errors import DogError
 from dog_memory.core.text import one_line, shorten
-from dog_memory.kb.searching import find_files, find_memories
+from dog_memory.kb.searching import find_files
 from dog_memory.store import bases
+from dog_memory.store.entry import KNOWLEDGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dog_memory.store.freshness import Freshness
+    from dog_memory.cli.verbs import Call
+
 
 SEARCH_USAGE = """\
 dog kb search WORDS… [--base PATH] [--limit N] [--json]
@@ -33,20 +35,20 @@ _LONGEST_BODY = 400
 
 
 class Search:
-    def __init__(self, words: str, limit: int, spelled_base: str | None = None) -> None:
-        self.words = words.strip()
-        self.bases = _visible() if spelled_base is None else [bases.choose(spelled_base)]
-        self.memories = find_memories(self.bases, words, limit) if self.bases else []
-        self.files: list[dict[str, Any]] = []
-        if self.bases and self.words:
-            self.files = find_files(self.bases, words, limit, Progress("Indexing"))
+    def __init__(self, call: Call) -> None:
+        if refused := call.given.keys() & {"--tag", "--since", "--files"}:
+            raise call.error(f"{min(refused)} filters learnings, not the knowledge base")
+        self.words, limit = " ".join(call.words).strip(), call.number("--limit", 10)
+        bases.registered()  # Damaged settings are an error here, where `Memory` passes over them.
+        spelled = call.value("--base")
+        memory = call.memory(everywhere=spelled is not None)
+        self.bases = memory.bases = memory.bases if spelled is None else [bases.choose(spelled)]
+        self.memories = memory.search(self.words, None, limit, [KNOWLEDGE]).found
+        memory.check(self.memories)
+        self.files = find_files(memory, self.words, limit) if self.bases and self.words else []
 
     def as_json(self) -> dict[str, Any]:
-        memories = [
-            {**stored.entry, "flags": verdict.flags(), "notices": verdict.notices()}
-            for stored, verdict in zip(self.memories, self._verdicts())
-        ]
-        return {"memories": memories, "files": self.files}
+        return {"memories": [found.as_json() for found in self.memories], "files": self.files}
 
     def as_text(self) -> str:
         if not self.bases:
@@ -61,11 +63,11 @@ class Search:
 
     def _memory_lines(self) -> list[str]:
         lines = []
-        for number, (stored, verdict) in enumerate(zip(self.memories, self._verdicts()), 1):
+        for number, stored in enumerate(self.memories, 1):
             entry = stored.entry
-            files = [os.path.join(entry["base"], path) for path in entry["files"][:3]]
+            files = [os.path.join(entry.get("base", ""), path) for path in entry["files"][:3]]
             about = [f"id: {stored.id}", entry["ts"][:10], *files]
-            details = [entry["body"], " · ".join(about), *verdict.notices()]
+            details = [entry["body"], " · ".join(about), *stored.notices()]
             lines.append(f"{number}. {shorten(one_line(entry['title']), _LONGEST_BODY)}")
             lines += [f"   {shorten(one_line(each), _LONGEST_BODY)}" for each in details if each]
         return lines
@@ -78,48 +80,29 @@ class Search:
             lines += [f"   {hit['snippet']}"] * bool(hit["snippet"])
         return lines
 
-    def _verdicts(self) -> list[Freshness]:
-        if not self.memories:
-            return []
-        from dog_memory.core.project import Project
-        from dog_memory.store import freshness
 
-        # A core memory is judged against its base, so no project need be looked for.
-        return freshness.check(Project(os.sep), self.memories)
+def run_search(call: Call) -> None:
+    search = Search(call)
+    call.reply(search.as_json(), search.as_text())
 
 
-def run_search(argv: list[str]) -> None:
-    if argv == ["--help"]:
-        raise HelpRequest(SEARCH_USAGE)
-    options = ["--base", "--limit"]
-    arguments = parse(argv, SEARCH_USAGE, switches=["--json"], options=options, lenient=True)
-    words, limit = " ".join(arguments.words), arguments.number("--limit", 10)
-    search = Search(words, limit, arguments.value("--base"))
-    if arguments.has("--json"):
-        say_json(search.as_json())
-    else:
-        say(search.as_text())
-
-
-def run_read(argv: list[str]) -> None:
+def run_read(call: Call) -> None:
     from dog_memory.kb.note import how_to_open
     from dog_memory.kb.reading import open_note
     from dog_memory.kb.splitting import parts
 
-    options = ["--base", "--part", "--line"]
-    arguments = parse(argv, READ_USAGE, switches=["--whole", "--json"], options=options)
-    spelled = arguments.value("--base")
+    spelled = call.value("--base")
     among = (bases.registered() if spelled is None else []) or [bases.choose(spelled)]
-    base, note = open_note(among, arguments.one("FILE"))
+    base, note = open_note(among, call.one("FILE"))
     text = how_to_open(base, note) if note.needs_reader else note.text
-    texts = [(1, text)] if arguments.has("--whole") else parts(text)
-    wanted = arguments.number("--line", 1)
+    texts = [(1, text)] if call.has("--whole") else parts(text)
+    wanted = call.number("--line", 1)
     holding = next((n for n, (line, _) in enumerate(texts) if line > wanted), len(texts))
-    number = arguments.number("--part", holding if arguments.has("--line") else 1)
+    number = call.number("--part", holding if call.has("--line") else 1)
     if number > len(texts):
         raise DogError(f"{note.path} ends with part {len(texts)}. Give a lower --part.")
     line, text = texts[number - 1]
-    if arguments.has("--json"):
+    if call.has("--json"):
         place = {"part": number, "parts": len(texts), "line": line}
         say_json({"base": base.path, "path": note.path, **place, "text": text})
         return
@@ -127,11 +110,7 @@ def run_read(argv: list[str]) -> None:
     say_whole(text.removesuffix("\n") + footer * (len(texts) > 1))
 
 
-def _visible() -> list[bases.Base]:
-    registered = bases.registered()
-    if all(base.projects is None for base in registered):
-        return registered
-    from dog_memory.core.project import find_project
-
-    project = find_project()
-    return [base for base in registered if base.surfaces_in(project)]
+SEARCH = Verb(SEARCH_USAGE, run_search, options=["--base", "--limit"], takes_any_text=True)
+READ = Verb(
+    READ_USAGE, run_read, switches=["--whole", "--json"], options=["--base", "--part", "--line"]
+)

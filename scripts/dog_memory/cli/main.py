@@ -9,32 +9,12 @@ import gc
 import os
 import sys
 
+from dog_memory.cli.verbs import HelpRequest, parse
 from dog_memory.core.errors import DogError, UsageError, explain, remedy
 from dog_memory.core.paths import unfinished_plan_path
 
 VERSION = "0.1.0"
 
-# verb: (its module, which is imported only when the verb runs; what it does)
-VERBS = {
-    "save": ("cli.save", "Store learnings from a JSON draft"),
-    "search": ("cli.search", "List or search learnings"),
-    "show": ("cli.search", "Print one learning or core memory in full"),
-    "forget": ("cli.correct", "Move an entry to history, or purge it"),
-    "restore": ("cli.correct", "Bring an entry back from history"),
-    "review": ("cli.review", "List entries that are stale, doubled or at odds"),
-    "share": ("cli.share", "Copy a learning into the repository for the team"),
-    "mute": ("cli.share", "Hide one of the team's learnings from yourself"),
-    "unmute": ("cli.share", "Show a muted learning again"),
-    "import": ("cli.importing", "Take in another store of learnings"),
-    "view": ("cli.view", "Write a page that shows the whole memory"),
-    "doctor": ("cli.doctor", "Check the installation and the stores"),
-    "kb": ("cli.kb", "Learn and search folders of notes"),
-    "digest": ("cli.digest", "Show what happened in a session"),
-    "preview": ("cli.edits", "Show what a plan would change in CLAUDE.md, docs and skills"),
-    "apply": ("cli.edits", "Carry out a plan"),
-    "undo": ("cli.edits", "Take a plan back"),
-    "hook": ("hooks.dispatch", "Answer a hook event given on stdin"),
-}
 _SETTLE_PLANS_THEMSELVES = ("preview", "apply", "undo", "doctor", "hook")
 
 
@@ -61,23 +41,16 @@ def run(argv: list[str]) -> int:
 
 
 def _dispatch(argv: list[str]) -> None:
-    verb = argv[0] if argv else "help"
-    if verb in VERBS:
-        if verb not in _SETTLE_PLANS_THEMSELVES and os.path.exists(unfinished_plan_path()):
-            _settle_killed_plan()
-        module = __import__(f"dog_memory.{VERBS[verb][0]}", fromlist=["*"])
-        getattr(module, f"run_{verb}")(argv[1:])
-        sys.stdout.flush()
-        return
-    from dog_memory.cli.output import say
+    if argv[:1] == ["--version"]:
+        from dog_memory.cli.output import say
 
-    if verb == "--version":
         say(f"dog {VERSION}")
-    elif verb in ("help", "--help", "-h"):
-        lines = (f"  {name:<9}{purpose}" for name, (_, purpose) in VERBS.items())
-        say("\n".join(["Usage: dog VERB [--help]", "", *lines]))
-    else:
-        raise UsageError(f'Unknown verb "{verb}". Use one of: {", ".join(VERBS)}.')
+        return
+    call = parse(argv)
+    if argv[0] not in _SETTLE_PLANS_THEMSELVES and os.path.exists(unfinished_plan_path()):
+        _settle_killed_plan()
+    call.verb.run(call)
+    sys.stdout.flush()
 
 
 def _settle_killed_plan() -> None:
@@ -92,7 +65,6 @@ def _settle_killed_plan() -> None:
 
 
 def _report(error: Exception, argv: list[str]) -> int:
-    from dog_memory.cli.arguments import HelpRequest
     from dog_memory.cli.output import say, warn
     from dog_memory.core.failures import log_failure
 

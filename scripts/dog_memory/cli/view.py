@@ -6,14 +6,12 @@ import os
 import sys
 from pathlib import Path
 
-from dog_memory.cli.arguments import parse
-from dog_memory.cli.output import Progress, say, say_json
+from dog_memory.cli.output import say, say_json
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import write_atomically
 from dog_memory.core.paths import cache_path, with_tilde
-from dog_memory.core.project import find_project
 from dog_memory.core.text import counted, encode
-from dog_memory.learnings.library import Library
 from dog_memory.learnings.page.contents import cards
 from dog_memory.learnings.page.document import document
 
@@ -24,15 +22,14 @@ Writes a page with every project's learnings and the core memories, and opens it
   --output F   write it to F instead, and do not open it"""
 
 
-def run_view(argv: list[str]) -> None:
-    arguments = parse(argv, USAGE, switches=["--json"], options=["--output"])
-    arguments.none()
-    output = arguments.value("--output")
+def run_view(call: Call) -> None:
+    call.none()
+    output = call.value("--output")
     path = cache_path("view", "memory.html") if output is None else _writable(output)
-    shown = cards(Library(find_project(), Progress("Indexing")))
+    shown = cards(call.memory(everywhere=True))
     write_atomically(path, encode(document(shown)))
     is_open = output is None and _open_in_browser(path)
-    if arguments.has("--json"):
+    if call.has("--json"):
         say_json({"path": path, "entries": len(shown), "opened": is_open})
         return
     lines = [f"Wrote {counted(len(shown), 'entry', 'entries')} to {with_tilde(path)}"]
@@ -65,3 +62,6 @@ def _open_in_browser(path: str) -> bool:
         for number, copy in kept.items():
             os.dup2(copy, number)
             os.close(copy)
+
+
+VIEW = Verb(USAGE, run_view, options=["--output"])

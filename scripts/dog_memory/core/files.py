@@ -6,17 +6,17 @@ import os
 import sys
 import time
 
-from dog_memory.core.errors import BusyError
+from dog_memory.core.errors import BusyError, DogError
 from dog_memory.core.paths import make_private_folder, names_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from typing import BinaryIO
 
 BINARY = getattr(os, "O_BINARY", 0)
 TEMPORARY_SUFFIX = ".dog-tmp"
 
+_REWRITE_ATTEMPTS = 5
 _JUNCTION_TAG = 0xA0000003
 _held: set[str] = set()
 
@@ -79,10 +79,22 @@ def _try_lock(descriptor: int) -> bool:
     return True
 
 
-def append_durably(path: str, data: bytes) -> bytes:
+def signature(file: str | int) -> str:
+    """Changes whenever the file's content may have; empty if there is no such file."""
+    try:
+        status = os.stat(file)
+    except OSError:
+        return ""
+    stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    # A file system that counts whole seconds could hide a second edit made just after this one.
+    is_unsettled = status.st_mtime_ns % 10**9 == 0 and abs(time.time() - status.st_ctime) < 2
+    return f"{stamp} {time.time_ns()}" if is_unsettled else stamp
+
+
+def append_durably(path: str, data: bytes) -> str:
     """Append whole lines and sync them, or leave the file as it was. The caller holds its lock.
 
-    Returns the bytes added, which start with a line end if the file's last line was cut off.
+    Returns the file's `signature` as of that write.
     """
     make_private_folder(os.path.dirname(path))
     descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | BINARY, 0o600)
@@ -94,6 +106,7 @@ def append_durably(path: str, data: bytes) -> bytes:
                 data = b"\n" + data
         try:
             _write_all(descriptor, data)
+            written = signature(descriptor)
             _sync(descriptor)
         except OSError as error:
             if os.fstat(descriptor).st_size > size:
@@ -104,7 +117,7 @@ def append_durably(path: str, data: bytes) -> bytes:
         os.close(descriptor)
     if not size:
         _sync_folder(os.path.dirname(path))
-    return data
+    return written
 
 
 def append_quickly(path: str, data: bytes) -> None:
@@ -117,10 +130,16 @@ def append_quickly(path: str, data: bytes) -> None:
         os.close(descriptor)
 
 
-def write_atomically(path: str, data: bytes | Iterable[bytes], mode: int = 0o600) -> None:
+def write_atomically(
+    path: str,
+    data: bytes | Iterable[bytes],
+    mode: int = 0o600,
+    check: Callable[[], None] | None = None,
+) -> None:
     """Replace the file so that a reader or a crash sees the old content or the new.
 
     A link is followed. An existing file keeps its permissions and owner; a new one gets `mode`.
+    `check` is called at the last moment, and can raise to leave the file as it is.
     """
     path = os.path.realpath(path)
     folder, name = os.path.split(path)
@@ -138,6 +157,8 @@ def write_atomically(path: str, data: bytes | Iterable[bytes], mode: int = 0o600
             handle.writelines([data] if isinstance(data, bytes) else data)
             handle.flush()
             _sync(descriptor)
+        if check:
+            check()
         replace(temporary, path)
     except BaseException as error:
         remove(temporary)
@@ -170,14 +191,47 @@ def overwrite(path: str, data: bytes) -> None:
         raise
 
 
-def replace_keeping_appends(path: str, data: bytes, old: BinaryIO) -> None:
-    """Replace the file that `old` has read to its end, adding what was appended since."""
-    if sys.platform == "win32":  # There an open file cannot be replaced.
-        data += old.read()
-        old.close()
-    write_atomically(path, data)
-    if not old.closed and (late := old.read()):
-        append_durably(path, late)
+class EditedMeanwhileError(DogError):
+    """Someone who takes no lock, such as an editor, changed a file that dog was changing."""
+
+
+def rewrite(path: str, edit: Callable[[bytes], bytes]) -> None:
+    """Replace the file by `edit(its content)`. The caller holds its lock.
+
+    People and shell scripts take no lock. What they append meanwhile is carried over, and after
+    any other change this starts again.
+    """
+    remove_leftovers(path)
+    for _ in range(_REWRITE_ATTEMPTS - 1):
+        try:
+            return _rewrite_once(path, edit)
+        except EditedMeanwhileError:
+            continue
+    return _rewrite_once(path, edit)
+
+
+def _rewrite_once(path: str, edit: Callable[[bytes], bytes]) -> None:
+    append_quickly(path, b"")
+    with open(path, "rb", buffering=0) as old:
+        before = old.readall()
+        late = [b""]
+
+        def check() -> None:
+            old.seek(0)
+            now = old.readall()
+            is_same_file = os.path.samestat(os.fstat(old.fileno()), os.stat(path))
+            if not (is_same_file and now.startswith(before)):
+                raise EditedMeanwhileError(f"{path} is being edited. Try again when that is done.")
+            late[0] = now[len(before) :]
+            if sys.platform == "win32":  # There an open file cannot be replaced.
+                old.close()
+
+        after = edit(before)
+        if after == before:
+            return
+        write_atomically(path, after, check=check)
+        if appended := late[0] + (b"" if old.closed else old.readall()):
+            append_durably(path, appended)
 
 
 def remove_leftovers(path: str) -> None:

@@ -21,6 +21,8 @@ DEFAULTS: dict[str, int] = {
     "recall.enabled": True,
     "recall.notices": True,
     "correction_hints": 3,
+    "corrections.save": True,
+    "triggers.enabled": True,
 }
 _OF_TWO_WORDS = {
     part.replace("_", ""): part for name in DEFAULTS for part in name.split(".") if "_" in part

@@ -5,28 +5,27 @@ from __future__ import annotations
 import json
 import sys
 
+from dog_memory.cli.verbs import Verb
 from dog_memory.core.text import decode
 from dog_memory.hooks.event import Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dog_memory.cli.verbs import Call
     from dog_memory.hooks.event import Answer
 
 _FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
 
 
-def run_hook(argv: list[str]) -> None:
+def run_hook(call: Call) -> None:
     name = "hook"
     try:
-        if argv == ["--help"]:
-            print("Usage: dog hook [--background] < EVENT.json")
-            return
         text = decode(sys.stdin.buffer.read())
         fields = json.loads(text) if text.strip() else None
         if isinstance(fields, dict):
             event = Event(fields)
             name = event.name
-            answer = _answer(event, in_background="--background" in argv)
+            answer = _answer(event, in_background=call.has("--background"))
             if answer:
                 sys.stdout.write(json.dumps(answer) + "\n")
     except Exception as error:
@@ -69,3 +68,8 @@ def _recall(event: Event) -> Answer:
     if is_prompt:
         return recall.on_prompt(event)
     return recall.on_file(event) if is_file else recall.on_failure(event)
+
+
+HOOK = Verb(
+    "dog hook [--background] < EVENT.json", run_hook, switches=["--background"], takes_any_text=True
+)

@@ -7,8 +7,12 @@ if TYPE_CHECKING:
     from typing import Any
 
     from dog_memory.core.project import Project
+    from dog_memory.store.memory import Memory
 
     Answer = dict[str, Any]
+
+_LOCK_SECONDS = 0.03
+_INDEXING_SECONDS = 0.2  # That covers a few hundred entries.
 
 
 class Event:
@@ -28,6 +32,13 @@ class Event:
         from dog_memory.core.project import find_project
 
         return find_project(self.text("cwd"), self.session_id)
+
+    def memory(self) -> Memory:
+        """As a hook may use it: at once, or not at all. The async hook does the rest."""
+        from dog_memory.store.memory import Memory
+        from dog_memory.store.mirror import Patience
+
+        return Memory(self.project(), Patience(_LOCK_SECONDS, _INDEXING_SECONDS))
 
     def with_context(self, context: str, notice: str = "") -> Answer:
         """Tell the model `context`, and the user `notice`."""

@@ -47,17 +47,30 @@ def before_command(event: Event) -> Answer:
 
 
 def _effect(event: Event, call: Call, command: str) -> str:
-    verb = " ".join(call.argv[: 2 if call.argv[:1] == ["kb"] else 1])
-    if "$" in verb:
+    if "$" in " ".join(call.argv[: 2 if call.argv[:1] == ["kb"] else 1]):
         return "This command runs dog with a verb that cannot be told beforehand."
-    arguments = call.argv[len(verb.split()) :]
-    if verb not in GUARDED or arguments == ["--help"]:
-        return ""
-    try:
-        from dog_memory.core.project import find_project
-        from dog_memory.hooks.effects import effect_of
+    from dog_memory.cli import verbs
+    from dog_memory.core import inbox
+    from dog_memory.core.errors import DogError, UsageError
+    from dog_memory.core.project import find_project
+    from dog_memory.store.mirror import Patience
 
+    def peek(source: str) -> object:
+        if source == "-":
+            raise DogError("it comes from standard input.")
+        if command.count(os.path.basename(source)) > 1 + command.count("preview"):
+            raise DogError("the same command may write the file.")
+        return inbox.read(source)
+
+    try:
+        parsed = verbs.parse(call.argv)
+        if not parsed.verb.describe:
+            return ""
         os.chdir(call.cwd)
-        return effect_of(verb, arguments, find_project(call.cwd, event.session_id), command)
+        parsed.known_project, parsed.peek = find_project(call.cwd, event.session_id), peek
+        parsed.patience = Patience(lock=0.2, indexing=5)
+        return parsed.verb.describe(parsed)
+    except (verbs.HelpRequest, UsageError):
+        return ""
     except Exception as error:
         return f"dog {' '.join(call.argv)}\nIts effect cannot be shown beforehand: {error}"

@@ -6,10 +6,9 @@ import os
 
 from dog_memory.core.settings import Settings
 from dog_memory.hooks.ledger import Ledger
-from dog_memory.learnings.recall_counts import note_recalled
 from dog_memory.recall import render
-from dog_memory.recall.memory import Memory, memory_of
 from dog_memory.recall.select import about_failure, about_file, about_prompt
+from dog_memory.store import usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
 
     from dog_memory.hooks.event import Answer, Event
     from dog_memory.recall.render import Note
+    from dog_memory.store.memory import Memory
 
 HINT = (
     "dog: this prompt may hold a correction or a standing preference. If it does, offer in one"
@@ -62,20 +62,20 @@ def _recall(
 ) -> Answer:
     if not settings.recalls(kind):
         return event.with_context(hint)
-    memory = memory_of(event.project())
+    memory = event.memory()
     ledger = Ledger(event)
-    found = memory.healing(lambda: find(memory))
+    found = find(memory)
     shown = set(ledger.keys()) if found else set()
     new = list({note.key: note for note in found if note.key not in shown}.values())
     chosen = new[: settings[f"recall.{kind}.items"]]
     if not chosen:
         return event.with_context(hint)
-    memory.check_freshness(chosen)
+    render.check_freshness(memory, chosen)
     room = settings[f"recall.{kind}.characters"] - render.FRAME_LENGTH - len(hint) - 1
     texts = render.fitted(chosen, room)
     claimed = ledger.claim(note.key for note in texts)
     given = [note for note in texts if note.key in claimed]
-    note_recalled([note.id for note in given if note.stored])
+    usage.note(usage.RECALLED, [note.id for note in given if note.stored])
     context = "\n".join(filter(None, [render.framed([texts[note] for note in given]), hint]))
     is_announced = given and settings["recall.notices"]
     return event.with_context(context, render.notice_for(given) if is_announced else "")

@@ -11,7 +11,6 @@ from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted
 from dog_memory.hooks.ledger import Ledger
 from dog_memory.recall.brief import brief_for
-from dog_memory.recall.memory import memory_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ def on_session_start(event: Event) -> Answer:
     settings = Settings()
     if not settings.recalls("session_start"):
         return {}
-    brief = brief_for(memory_of(event.project()), settings)
+    brief = brief_for(event.memory(), settings)
     text = brief.text(leaving_out=frozenset(ledger.keys()))
     if not text:
         return {}

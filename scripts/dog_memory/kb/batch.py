@@ -5,19 +5,17 @@ from __future__ import annotations
 from itertools import count, zip_longest
 from typing import TYPE_CHECKING, Any
 
-from dog_memory.core.text import counted, encode, printable, shorten
+from dog_memory.core.text import counted, printable, shorten
 from dog_memory.formats.errors import Unreadable
-from dog_memory.kb.ledger import Ledger
 from dog_memory.kb.memories import is_stale
 from dog_memory.kb.note import Note, how_to_open, read_note
 from dog_memory.kb.overview import LOCATION
-from dog_memory.kb.searching import core_memories, memory_scope
+from dog_memory.kb.searching import core_memories
 from dog_memory.kb.splitting import json_size, parts
-from dog_memory.learnings.catalog import path_key
-from dog_memory.learnings.finding import stored_for
-from dog_memory.search.index import recovering
 from dog_memory.search.query import Query
 from dog_memory.search.rank import rank
+from dog_memory.store.entries import Filter
+from dog_memory.store.summaries import Summaries
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -40,13 +38,13 @@ _PAGE = 100
 
 def next_batch(base: Base, most_files: int = MOST_FILES, *, names_base: bool = False) -> Item:
     """With `names_base`, each file says which base it is of."""
-    ledger = Ledger()
+    summaries = Summaries()
     memories = _Memories(base)
     files: list[Item] = []
     citing: dict[str, Item] = {}
     lost: list[str] = []
     used = 0
-    for item, weight in _items(base, ledger, lost):
+    for item, weight in _items(base, summaries, lost):
         if names_base:
             item = {"base": base.path, **item}
         own = {
@@ -59,10 +57,10 @@ def next_batch(base: Base, most_files: int = MOST_FILES, *, names_base: bool = F
         citing |= own
         if len(files) == most_files:
             break
-    pending = ledger.reading(lambda: ledger.pending(base), base) - len(lost)
+    pending = summaries.pending(base) - len(lost)
     batch: Item = {"base": base.path, "files": files, "related": [], "pending": pending}
     notes = batch["notes"] = []
-    if not files and not ledger.reading(lambda: ledger.scan_of(base), base):
+    if not files and not summaries.scan_of(base):
         notes.append("This base has not been scanned. Run `kb scan` first.")
     if lost:
         notes.append(
@@ -79,10 +77,10 @@ def next_batch(base: Base, most_files: int = MOST_FILES, *, names_base: bool = F
     return batch
 
 
-def waiting_notes(base: Base, ledger: Ledger, lost: list[str]) -> Iterator[Note]:
+def waiting_notes(base: Base, summaries: Summaries, lost: list[str]) -> Iterator[Note]:
     """The files of the queue as they are now. Those that cannot be read are added to `lost`."""
     for offset in count(0, _PAGE):
-        paths = _page(base, ledger, offset)
+        paths = _page(base, summaries, offset)
         for path in paths:
             try:
                 yield read_note(base, path)
@@ -92,9 +90,9 @@ def waiting_notes(base: Base, ledger: Ledger, lost: list[str]) -> Iterator[Note]
             return
 
 
-def recorded_parts(base: Base, ledger: Ledger, note: Note, total: int) -> set[int]:
+def recorded_parts(base: Base, summaries: Summaries, note: Note, total: int) -> set[int]:
     """The numbers of those of its `total` parts that have a record."""
-    records = ledger.reading(lambda: ledger.records_of(base, note.path))
+    records = summaries.records_of(base, note.path)
     return {
         record.get("part", 1)
         for record in records
@@ -102,20 +100,20 @@ def recorded_parts(base: Base, ledger: Ledger, note: Note, total: int) -> set[in
     }
 
 
-def _page(base: Base, ledger: Ledger, offset: int) -> list[str]:
-    return ledger.reading(lambda: ledger.waiting(base, _PAGE, offset), base)
+def _page(base: Base, summaries: Summaries, offset: int) -> list[str]:
+    return summaries.waiting(base, _PAGE, offset)
 
 
-def _items(base: Base, ledger: Ledger, lost: list[str]) -> Iterator[tuple[Item, int]]:
+def _items(base: Base, summaries: Summaries, lost: list[str]) -> Iterator[tuple[Item, int]]:
     """Each part that waits, with the room that it takes beyond its size."""
-    for note in waiting_notes(base, ledger, lost):
+    for note in waiting_notes(base, summaries, lost):
         file = {"path": note.path, "hash": note.hash}
         if note.needs_reader:
             opening = {"open": base.file(note.path), "text": how_to_open(base, note)}
             yield file | opening, _WEIGHT_OF_A_PDF
             continue
         texts = parts(note.text)
-        done = recorded_parts(base, ledger, note, len(texts))
+        done = recorded_parts(base, summaries, note, len(texts))
         for number, (line, text) in enumerate(texts, 1):
             if number not in done or len(done) == len(texts):
                 place = {"part": number, "parts": len(texts), "line": line}
@@ -128,16 +126,13 @@ class _Memories:
     def __init__(self, base: Base) -> None:
         self._base = base
         self._catalog = core_memories()
-        self._exists = bool(self._catalog.source.signature())
+        self._exists = bool(self._catalog.signature())
 
     def citing(self, path: str) -> dict[str, Item]:
-        def find() -> list[Entry]:
-            self._catalog.sync()
-            clause = "WHERE row IN (SELECT row FROM files WHERE path = ?) AND base = ?"
-            found = self._catalog.select(clause, [path_key(path), encode(self._base.path)])
-            return [each.entry for each in found if path in each.entry["files"]]
-
-        entries = recovering([self._catalog.index], find) if self._exists else []
+        catalog = self._catalog
+        among = catalog.selection(Filter(citing=[path]), bases=[self._base.path])
+        found = catalog.newest(among)[::-1] if self._exists else []
+        entries = [each.entry for each in found if path in each.entry["files"]]
         return {
             entry["id"]: _shown(entry) | ({"revise": True} if is_stale(entry, path) else {})
             for entry in entries
@@ -148,18 +143,17 @@ class _Memories:
         catalog = self._catalog
 
         def closest(item: Item) -> list[Entry]:
-            catalog.sync()
-            scope = memory_scope(catalog, [self._base])
+            scope = catalog.selection(bases=[self._base.path])
             about = f"{item['path'].rpartition('.')[0]} {item['text'][:_OPENING]}"
             query = Query(about, [catalog.index], corrects=False)
             hits = rank([scope], query, _SIMILAR_PER_FILE + 1, pool=10)
-            entries = (each.entry for each in stored_for(hits, {scope: catalog}))
+            entries = (each.entry for hit in hits for each in catalog.at([hit.row]).values())
             return [each for each in entries if each.get("category") != LOCATION]
 
         def find() -> list[list[Entry]]:
             return [closest(item)[:_SIMILAR_PER_FILE] for item in files]
 
-        found = recovering([catalog.index], find) if self._exists else []
+        found = catalog.read(find) if self._exists else []
         return {each["id"]: _shown(each) for tier in zip_longest(*found) for each in tier if each}
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dog_memory.core.files import Lock, locked
 from dog_memory.core.paths import lock_path
+from dog_memory.search.candidates import Selection
 from dog_memory.search.index import Index
 
 TYPE_CHECKING = False
@@ -26,7 +27,7 @@ class FullText:
         self.index = Index(f"notes-{base.key}", _SCHEMA, patience)
 
     def lock(self) -> Lock:
-        """Held for a whole scan. Take it before the ledger's lock."""
+        """Held for a whole scan. Take it before the lock on the summaries."""
         return locked(lock_path(self.base.path), self.index.patience)
 
     def is_built(self) -> bool:
@@ -36,6 +37,10 @@ class FullText:
         """None unless the last scan took the file."""
         sql = "SELECT stamp FROM files WHERE path = ? AND problem = ''"
         return next((stamp for (stamp,) in self.index.db.execute(sql, [path]).fetchall()), None)
+
+    def sections_outside(self, paths: list[str]) -> Selection:
+        among = f"SELECT row FROM sections WHERE path NOT IN ({','.join('?' * len(paths))})"
+        return Selection(self.index, among, paths)
 
     def sections_at(self, rows: list[int]) -> dict[int, tuple[str, int, str]]:
         """The path, first line and text of each."""

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dog_memory.core.errors import DogError, explain
 from dog_memory.core.paths import with_tilde
 from dog_memory.core.text import counted
-from dog_memory.kb.ledger import Ledger
 from dog_memory.kb.registry import codec
 from dog_memory.store import bases
+from dog_memory.store.mirror import Patience
+from dog_memory.store.summaries import Summaries
 
 _LOCK_PATIENCE = 5
 
@@ -24,10 +25,10 @@ def problems() -> list[str]:
             codec(base.encoding or "utf-8")
         except DogError as error:
             found.append(f"In {with_tilde(bases.config_path())}, for {base.name}: {error}")
-    ledger = Ledger(_LOCK_PATIENCE)
-    if ledger.source.signature() and (count := ledger.reading(ledger.unreadable_lines)):
+    summaries = Summaries(Patience(_LOCK_PATIENCE))
+    if summaries.signature() and (count := summaries.unreadable_count()):
         found.append(
-            f"{with_tilde(ledger.source.path)} has {counted(count, 'unreadable line')}."
+            f"{with_tilde(summaries.path)} has {counted(count, 'unreadable line')}."
             " Delete what is not a JSON object; a file that loses its summary is learned again."
         )
     return found

@@ -17,7 +17,8 @@ from dog_memory.search.words import fold
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from dog_memory.learnings.catalog import Progress
+    from dog_memory.store.mirror import Progress
+
 
 _BYTES_PER_COMMIT = 4_000_000
 # Some file systems keep time this coarsely, so a second edit could leave the stamp as it is.

@@ -7,43 +7,48 @@ from typing import TYPE_CHECKING
 from dog_memory.core import clock, git, jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import knowledge_home
-from dog_memory.core.text import encode
 from dog_memory.kb import runs
-from dog_memory.kb.overview import LOCATION, domain_of
+from dog_memory.kb.overview import LOCATION
 from dog_memory.kb.searching import core_memories
 from dog_memory.learnings.save import Draft, check_size
-from dog_memory.learnings.store import FORGOTTEN, WITHDRAWN, Store
-from dog_memory.search.index import recovering
-from dog_memory.search.words import fold, terms
-from dog_memory.store.entry import SIX_KEYS, as_list, derive_id, entry_from, fingerprints_of, id_of
+from dog_memory.search.words import fold
+from dog_memory.store.entries import FORGOTTEN, WITHDRAWN, domain_of
+from dog_memory.store.entry import (
+    NOTES,
+    as_list,
+    derive_id,
+    entry_from,
+    fingerprints_of,
+    id_of,
+    in_stored_order,
+    keys_that,
+)
 from dog_memory.store.freshness import fingerprint, fingerprints
 
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from dog_memory.learnings.catalog import Catalog, Stored
     from dog_memory.store.bases import Base
-    from dog_memory.store.entry import Entry
+    from dog_memory.store.entries import Entries
+    from dog_memory.store.entry import Entry, Found
 
 CATEGORIES = ("expert_experience", "project_introduction", "learned_skill_experience")
 # The key under which a memory keeps the sources that have gone, in case they come back.
 LOST_FILES = "lost_files"
 _LOCATION_TITLE = "[Knowledge base] Where the notes are"
-# Pinning is not among them, because that takes the user's approval.
-_DRAFT_KEYS = ("title", "body", "tags", "cues", "files", "category")
 _FINGERPRINT_OF_NO_FILE = "0-"
 
 
 class Revision:
-    """The changes that one batch makes to the memories of a base. Use it inside a `Store`."""
+    """The changes that one batch makes to the memories of a base. Hold the lock on them."""
 
     def __init__(
-        self, catalog: Catalog, base: Base, read: Collection[str], outdated: Collection[str]
+        self, catalog: Entries, base: Base, read: Collection[str], outdated: Collection[str]
     ) -> None:
         """The model has `read` these files whole, and the `outdated` ones have changed since."""
         self.entries: dict[str, Entry] = {}
-        self.replaced: dict[str, Stored] = {}
-        self.withdrawn: dict[str, Stored] = {}
+        self.replaced: dict[str, Found] = {}
+        self.withdrawn: dict[str, Found] = {}
         self.refused: list[str] = []
         self._catalog = catalog
         self._base = base
@@ -53,7 +58,7 @@ class Revision:
         self._forgotten = {title_key(entry["title"]) for entry in retired(base, FORGOTTEN)}
 
     def take(self, draft: Draft) -> None:
-        fields = {key: draft.fields[key] for key in _DRAFT_KEYS if draft.fields.get(key)}
+        fields = {key: draft.fields[key] for key in keys_that(NOTES) if draft.fields.get(key)}
         title = (entry_from(fields) or {}).get("title", "")
         twin = self._titled(title) if title else None
         old = self._with_id(draft.replaces) if draft.replaces else twin
@@ -77,7 +82,7 @@ class Revision:
         elif not stored and all(each["id"] != memory_id for each in retired(self._base, WITHDRAWN)):
             raise _unknown(memory_id)
 
-    def write(self, store: Store) -> dict[str, str]:
+    def write(self) -> dict[str, str]:
         """Returns what became of each id."""
         for memory_id, stored in list(self.replaced.items()):
             if self.entries.get(memory_id, {}) | {"ts": ""} == stored.entry | {"ts": ""}:
@@ -89,8 +94,8 @@ class Revision:
         withdrawn = [each for each in self.withdrawn.values() if each.id not in self.replaced]
         outcomes |= {each.id: runs.WITHDRAWN for each in withdrawn}
         runs.log(self._base, outcomes)
-        store.write(list(self.entries.values()), list(self.replaced.values()))
-        store.write(retire=withdrawn, reason=WITHDRAWN)
+        self._catalog.write(list(self.entries.values()), list(self.replaced.values()))
+        self._catalog.write(retire=withdrawn, reason=WITHDRAWN)
         return outcomes
 
     def _entry(self, fields: Entry, old: Entry | None) -> Entry:
@@ -114,7 +119,7 @@ class Revision:
         entry["tags"] = entry["tags"] or as_list([domain_of(entry["title"]).lower()])
         entry["id"] = old["id"] if old else self._free_id(entry["title"])
         check_size(entry)
-        return {**dict.fromkeys(SIX_KEYS), **entry}
+        return in_stored_order(entry)
 
     def _free_id(self, title: str) -> str:
         memory_id = derive_id(self._base.path, title_key(title))
@@ -123,8 +128,8 @@ class Revision:
         return memory_id
 
     def _titled(self, title: str) -> Entry | None:
-        clause = "WHERE row IN (SELECT row FROM documents WHERE title = ?) AND base = ?"
-        alike = self._catalog.select(clause, [" ".join(terms(title)), encode(self._base.path)])
+        like = self._catalog.with_title_like(title)
+        alike = [each for each in like if each.entry.get("base") == self._base.path]
         entries = [*self.entries.values(), *(s.entry for s in alike if s.id not in self.replaced)]
         return next(
             (each for each in entries if title_key(each["title"]) == title_key(title)), None
@@ -136,7 +141,7 @@ class Revision:
             raise _unknown(memory_id)
         return self.entries.get(memory_id, stored.entry)
 
-    def _stored(self, memory_id: str) -> Stored | None:
+    def _stored(self, memory_id: str) -> Found | None:
         stored = self._catalog.with_id(memory_id) if memory_id.isascii() else None
         return stored if stored and stored.entry.get("base") == self._base.path else None
 
@@ -154,9 +159,8 @@ def is_stale(entry: Entry, path: str) -> bool:
     return fingerprints_of(entry).get(path) != fingerprint(entry["base"], path)
 
 
-def memories_of(catalog: Catalog, base: Base) -> list[Stored]:
-    catalog.sync()
-    return catalog.select("WHERE base = ? ORDER BY row", [encode(base.path)])
+def memories_of(catalog: Entries, base: Base) -> list[Found]:
+    return catalog.newest(catalog.selection(bases=[base.path]))[::-1]
 
 
 def retired(base: Base, reason: str) -> list[Entry]:
@@ -189,12 +193,10 @@ def remember_location(base: Base) -> None:
         "base": base.path,
     }
     catalog = core_memories()
-    with Store(catalog) as store:
-        is_there = recovering(
-            [catalog.index], lambda: catalog.sync() and catalog.with_id(memory_id)
-        )
+    with catalog:
+        is_there = catalog.with_id(memory_id)
         if not is_there and all(each["id"] != memory_id for each in retired(base, FORGOTTEN)):
-            store.write([entry])
+            catalog.write([entry])
 
 
 def _unknown(memory_id: str) -> DogError:

@@ -16,8 +16,8 @@ from dog_memory.formats.reader import (
     text_from_bytes,
 )
 from dog_memory.kb import extracts
-from dog_memory.kb.exclusions import Exclusions
 from dog_memory.store.bases import Base
+from dog_memory.store.exclusions import Exclusions
 
 PRIVATE = "its front matter says `dog: false`"
 EMPTY = "it has no text"

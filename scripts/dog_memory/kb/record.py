@@ -17,23 +17,22 @@ from dog_memory.formats.errors import Unreadable
 from dog_memory.kb import runs
 from dog_memory.kb.batch import recorded_parts, waiting_notes
 from dog_memory.kb.fulltext import FullText
-from dog_memory.kb.ledger import Ledger
 from dog_memory.kb.memories import Revision
 from dog_memory.kb.note import Note, read_note
 from dog_memory.kb.searching import core_memories
 from dog_memory.kb.selection import path_in
 from dog_memory.kb.splitting import parts
 from dog_memory.learnings.save import Draft, check_size
-from dog_memory.learnings.store import Store
 from dog_memory.search.index import recovering
 from dog_memory.store import bases
 from dog_memory.store.entry import as_list, as_text, is_true
+from dog_memory.store.summaries import Summaries
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from dog_memory.kb.ledger import Record
     from dog_memory.store.bases import Base
+    from dog_memory.store.mirror import Record
 
 SHAPE = '{"files": […], "memories": […]}'
 _LISTS = ("files", "memories", "withdraw")
@@ -65,7 +64,7 @@ def record(batch: object, spelled_base: str | None) -> Receipt:
 class _Recording:
     def __init__(self, base: Base) -> None:
         self._base = base
-        self._ledger = Ledger()
+        self._summaries = Summaries()
         self._receipt = Receipt(base.path)
         self._records: list[Record] = []
         self._redacted: list[str] = []
@@ -73,18 +72,18 @@ class _Recording:
         self._notes: dict[str, Note | None] = {}
 
     def carry_out(self, files: list[Any], memories: list[Any], withdraw: list[Any]) -> Receipt:
-        base, ledger, receipt = self._base, self._ledger, self._receipt
-        with ledger.lock():
-            self._scan = ledger.reading(lambda: ledger.scan_of(base), base)
+        base, summaries, receipt = self._base, self._summaries, self._receipt
+        with summaries:
+            self._scan = summaries.scan_of(base)
             for number, item in enumerate(files, 1):
                 with _about(f"File {number}"):
                     self._take_file(item)
             if memories or withdraw:
                 self._store_memories(memories, withdraw)
-            ledger.append(base, self._records)
+            summaries.append(self._records)
             self._pass_over_lost_files()
-            runs.finish_if_done(base, ledger)
-            receipt.pending = ledger.reading(lambda: ledger.pending(base), base)
+            runs.finish_if_done(base, summaries)
+            receipt.pending = summaries.pending(base)
         receipt.recorded, receipt.skipped = as_list(receipt.recorded), as_list(receipt.skipped)
         receipt.changed = as_list(receipt.changed)
         receipt.notes += [secrets.notice(self._redacted)] * bool(self._redacted)
@@ -129,7 +128,7 @@ class _Recording:
     def _rest_of(self, note: Note) -> list[dict[str, int]]:
         """The parts that have no summary: skipping one part skips them all."""
         total = len(parts(note.text))
-        done = recorded_parts(self._base, self._ledger, note, total)
+        done = recorded_parts(self._base, self._summaries, note, total)
         done |= {each.get("part", 1) for each in self._records if each["path"] == note.path}
         if not done or total == 1:
             return [{}]
@@ -153,7 +152,7 @@ class _Recording:
         return path
 
     def _was_scanned(self, path: str) -> bool:
-        if self._ledger.reading(lambda: self._ledger.knows(self._base, path), self._base):
+        if self._summaries.knows(self._base, path):
             return True
         text = FullText(self._base)
         return recovering([text.index], lambda: text.stamp(path)) is not None
@@ -168,7 +167,6 @@ class _Recording:
         catalog = core_memories()
 
         def revise() -> Revision:
-            catalog.sync()
             revision = Revision(catalog, self._base, whole, self._receipt.changed)
             for number, draft in drafts.items():
                 with _about(f"Memory {number}"):
@@ -178,9 +176,9 @@ class _Recording:
                     revision.withdraw(as_text(memory_id).strip())
             return revision
 
-        with Store(catalog) as store:
-            revision = recovering([catalog.index], revise)
-            outcomes = revision.write(store)
+        with catalog:
+            revision = catalog.read(revise)
+            outcomes = revision.write()
         entries = {key: each.entry for key, each in revision.withdrawn.items()} | revision.entries
         self._receipt.memories = [
             {"id": key, "title": entries[key]["title"], "outcome": outcome}
@@ -206,12 +204,12 @@ class _Recording:
 
     def _pass_over_lost_files(self) -> None:
         """Take files that cannot be read off the head of the queue, so that the run can end."""
-        base, ledger = self._base, self._ledger
+        base, summaries = self._base, self._summaries
         lost: list[str] = []
-        next(waiting_notes(base, ledger, lost), None)
+        next(waiting_notes(base, summaries, lost), None)
         if lost and not base.is_missing():
-            waiting = ledger.reading(lambda: ledger.waiting(base), base)
-            ledger.write_queue(base, self._scan, waiting[len(lost) :])
+            waiting = summaries.waiting(base)
+            summaries.write_queue(base, self._scan, waiting[len(lost) :])
 
 
 def _place(note: Note, part: object) -> dict[str, int]:

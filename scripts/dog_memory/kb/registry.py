@@ -13,13 +13,13 @@ from dog_memory.core.files import locked, remove
 from dog_memory.core.paths import dog_home, is_inside, knowledge_home, lock_path
 from dog_memory.kb import extracts, sources
 from dog_memory.kb.fulltext import FullText
-from dog_memory.kb.ledger import Ledger
 from dog_memory.kb.memories import memories_of, remember_location
 from dog_memory.kb.searching import core_memories
-from dog_memory.learnings.store import WITHDRAWN, Store, history_path, rewrite
-from dog_memory.search.index import recovering
 from dog_memory.store import bases
 from dog_memory.store.bases import Base
+from dog_memory.store.entries import WITHDRAWN
+from dog_memory.store.mirror import rewrite_lines
+from dog_memory.store.summaries import Summaries
 
 if TYPE_CHECKING:
     from dog_memory.core.project import Project
@@ -78,16 +78,16 @@ def unregister(base: Base, *, purge: bool) -> None:
 
     The base leaves config.json last, so a removal that is cut short can be run again.
     """
-    text, ledger = FullText(base), Ledger()
-    with text.lock(), ledger.lock():
-        learned = ledger.reading(lambda: ledger.hashes(base))
-        sources.follow(base, ledger, sources.Moves(removed=learned), text.index.discard)
+    text, summaries = FullText(base), Summaries()
+    with text.lock(), summaries:
+        learned = summaries.hashes(base)
+        sources.follow(base, summaries, sources.Moves(removed=learned), text.index.discard)
         _withdraw_memories(base, purge)
         for name in ("queue.json", "run.json", "run.jsonl"):
             remove(base.state_path(name))
         if purge:
             shutil.rmtree(base.state_path(), ignore_errors=True)
-            ledger.index.discard()  # Deleted rows linger in the free pages of an SQLite file.
+            summaries.index.discard()  # Deleted rows linger in the free pages of an SQLite file.
         extracts.keep_only(base, ())
         with locked(lock_path(bases.config_path())):
             bases.save([each for each in bases.registered() if each.path != base.path])
@@ -134,9 +134,9 @@ def _withdraw_memories(base: Base, purge: bool) -> None:
         return b"".join(raw for raw, value in records if (value or {}).get("base") != base.path)
 
     catalog = core_memories()
-    with Store(catalog) as store:
-        live = recovering([catalog.index], lambda: memories_of(catalog, base))
-        store.write(retire=live, reason=WITHDRAWN)
-        if purge and os.path.exists(history_path(store.path)):
-            rewrite(history_path(store.path), of_other_bases)
+    with catalog:
+        live = memories_of(catalog, base)
+        catalog.write(retire=live, reason=WITHDRAWN)
+        if purge and os.path.exists(catalog.history_path):
+            rewrite_lines(catalog.history_path, of_other_bases)
             catalog.index.discard()

@@ -6,33 +6,28 @@ from collections import Counter, defaultdict
 from typing import TYPE_CHECKING, Any
 
 from dog_memory.core import clock
-from dog_memory.core.text import counted, encode
+from dog_memory.core.text import counted
 from dog_memory.kb import runs
-from dog_memory.kb.ledger import Ledger
 from dog_memory.kb.memories import memories_of, retired
 from dog_memory.kb.pull import Repository
 from dog_memory.kb.scan import by_reason
 from dog_memory.kb.searching import core_memories
 from dog_memory.kb.walk import Listing, top_folder
-from dog_memory.learnings.store import WITHDRAWN
-from dog_memory.search.index import recovering
+from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_text
+from dog_memory.store.summaries import Summaries
 
 if TYPE_CHECKING:
-    from dog_memory.kb.ledger import Record
     from dog_memory.store.bases import Base
+    from dog_memory.store.mirror import Record
 
 _THEMES_PER_FOLDER = 5
 _MOST_KEYWORDS = 15
 
 
 def status(base: Base) -> dict[str, Any]:
-    ledger, catalog, run = Ledger(), core_memories(), runs.load(base)
-    learned, pending = ledger.reading(lambda: (ledger.count(base), ledger.pending(base)), base)
-
-    def count_memories() -> int:
-        catalog.sync()
-        return catalog.count("base = ?", [encode(base.path)])
+    summaries, catalog, run = Summaries(), core_memories(), runs.load(base)
+    learned, pending = (summaries.count(base), summaries.pending(base))
 
     return {
         "path": base.path,
@@ -43,7 +38,7 @@ def status(base: Base) -> dict[str, Any]:
         "projects": base.projects,
         "files": run.files,
         "learned": learned,
-        "memories": recovering([catalog.index], count_memories),
+        "memories": catalog.count(catalog.selection(bases=[base.path])),
         "pending": pending,
         "unselected": run.unselected,
         "only": run.only if pending else [],
@@ -68,16 +63,16 @@ def survey(base: Base) -> dict[str, Any]:
 
 def report(base: Base) -> dict[str, Any] | None:
     """Of the latest run, in however many sessions it took place. None if there was none."""
-    ledger = Ledger()
-    pending = ledger.reading(lambda: ledger.pending(base), base)
+    summaries = Summaries()
+    pending = summaries.pending(base)
     if not pending and runs.load(base).is_open():
-        with ledger.lock():
-            runs.finish_if_done(base, ledger)
+        with summaries:
+            runs.finish_if_done(base, summaries)
     run = runs.load(base)
     if not run.scanned:
         return None
-    records = ledger.reading(lambda: ledger.records_since(base, run.first_scan))
-    summaries = [record for record in records if "skip" not in record]
+    records = summaries.records_since(base, run.first_scan)
+    learned = [record for record in records if "skip" not in record]
     passed_over = {record["path"]: record["skip"] for record in records if "skip" in record}
     by_model = [
         {"path": path, "reason": f"passed over by the model: {as_text(reason)}"}
@@ -97,14 +92,14 @@ def report(base: Base) -> dict[str, Any] | None:
         "commit": run.head,
         "statistics": {
             "files": run.files,
-            "learned": len({record["path"] for record in summaries}),
+            "learned": len({record["path"] for record in learned}),
             "renamed": run.renamed,
             "removed": run.removed,
             "skipped": len(by_model) + sum(each["count"] for each in run.skipped.values()),
             "pending": pending,
         },
         "memories": _memories(base),
-        "index": _index(summaries),
+        "index": _index(learned),
         "skipped": by_reason(by_model) | run.skipped,
         "notes": list(filter(None, notes)),
     }
@@ -115,7 +110,7 @@ def _memories(base: Base) -> list[dict[str, Any]]:
     outcomes, catalog = runs.outcomes(base), core_memories()
     if not outcomes:
         return []
-    stored = recovering([catalog.index], lambda: memories_of(catalog, base))
+    stored = memories_of(catalog, base)
     live = {each.id: each.entry for each in stored}
     gone = {each["id"]: each for each in retired(base, WITHDRAWN) if each["id"] not in live}
     return [

@@ -16,8 +16,8 @@ from dog_memory.core.paths import knowledge_home
 from dog_memory.core.text import decode
 
 if TYPE_CHECKING:
-    from dog_memory.kb.ledger import Ledger
     from dog_memory.store.bases import Base
+    from dog_memory.store.summaries import Summaries
 
 CREATED, UPDATED, WITHDRAWN, RESTORED = "created", "updated", "withdrawn", "restored"
 
@@ -79,9 +79,9 @@ def finish(base: Base, run: Run) -> None:
     save(base, run)
 
 
-def finish_if_done(base: Base, ledger: Ledger) -> None:
-    """The caller holds the ledger's lock."""
-    if not ledger.reading(lambda: ledger.pending(base), base):
+def finish_if_done(base: Base, summaries: Summaries) -> None:
+    """The caller holds the lock on the summaries."""
+    if not summaries.pending(base):
         run = load(base)
         if run.is_open() and run.scanned:
             finish(base, run)

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 from dog_memory.core import clock
 from dog_memory.kb import changes, extracts, indexing, runs, selection, sources
 from dog_memory.kb.fulltext import FullText
-from dog_memory.kb.ledger import Ledger
 from dog_memory.kb.memories import remember_location
 from dog_memory.kb.pull import Repository
 from dog_memory.kb.walk import Listing, top_folder
 from dog_memory.search.index import recovering
+from dog_memory.store.summaries import Summaries
 
 if TYPE_CHECKING:
     from dog_memory.kb.indexing import Seen
-    from dog_memory.learnings.catalog import Progress
     from dog_memory.store.bases import Base
+    from dog_memory.store.mirror import Progress
 
 LARGE_RUN_FILES = 50
 LARGE_RUN_TOKENS = 100_000
@@ -78,7 +78,7 @@ class _Scan:
         self._options = options
         self._repository = Repository(base)
         self._text = FullText(base)
-        self._ledger = Ledger()
+        self._summaries = Summaries()
         self._found = Findings(base.path)
         self._number = 0
         self._learned: dict[str, str] = {}
@@ -99,7 +99,7 @@ class _Scan:
                 [text.index], lambda: indexing.refresh(text, listing, progress)
             )
             self._list_skipped(listing, files)
-            with self._ledger.lock():
+            with self._summaries:
                 self._take_stock()
                 moves = self._find_moves(listing, files, missing)
                 waiting = self._waiting(files)
@@ -115,11 +115,11 @@ class _Scan:
         return found
 
     def _take_stock(self) -> None:
-        base, ledger = self._base, self._ledger
-        runs.finish_if_done(base, ledger)
-        last_scan = ledger.reading(lambda: ledger.scan_of(base), base)
+        base, summaries = self._base, self._summaries
+        runs.finish_if_done(base, summaries)
+        last_scan = summaries.scan_of(base)
         self._number = max(int(time.time() * 1000), last_scan + 1)
-        self._learned = ledger.reading(lambda: ledger.hashes(base))
+        self._learned = summaries.hashes(base)
 
     def _list_skipped(self, listing: Listing, files: dict[str, Seen]) -> None:
         problems = {path: seen.problem for path, seen in files.items() if seen.problem}
@@ -165,7 +165,7 @@ class _Scan:
         return moves
 
     def _follow(self, moves: sources.Moves, missing: dict[str, Seen]) -> None:
-        base, ledger, found = self._base, self._ledger, self._found
+        base, summaries, found = self._base, self._summaries, self._found
         left = missing.keys() & {*moves.removed, *moves.renamed}
         left |= {path for path, seen in missing.items() if seen.problem}
 
@@ -173,11 +173,11 @@ class _Scan:
             recovering([self._text.index], lambda: indexing.drop(self._text, left))
 
         if moves:
-            sources.follow(base, ledger, moves, unindex)
-            self._learned = ledger.reading(lambda: ledger.hashes(base))
+            sources.follow(base, summaries, moves, unindex)
+            self._learned = summaries.hashes(base)
         else:
             unindex()
-            ledger.compact(base)
+            summaries.compact(base)
         found.removed, found.returned = sorted(moves.removed), sorted(moves.returned)
         found.renamed = sorted(moves.renamed.items())
 
@@ -192,7 +192,7 @@ class _Scan:
         return run
 
     def _waiting(self, files: dict[str, Seen]) -> list[str]:
-        half_learned = self._ledger.reading(lambda: self._ledger.half_learned(self._base))
+        half_learned = self._summaries.half_learned(self._base)
         return sorted(
             path
             for path, seen in files.items()
@@ -215,17 +215,13 @@ class _Scan:
         return selection.queue_for(run, waiting, urgent.union(self._learned))
 
     def _write_queue(self, run: runs.Run, queue: list[str]) -> None:
-        base, ledger = self._base, self._ledger
+        base, summaries = self._base, self._summaries
 
-        def is_written() -> bool:
-            return ledger.scan_of(base) >= run.first_scan and ledger.waiting(base) == queue
-
-        if not ledger.reading(is_written, base):
-            ledger.write_queue(base, self._number, queue)
-            ledger.reading(lambda: None, base)
+        if summaries.scan_of(base) < run.first_scan or summaries.waiting(base) != queue:
+            summaries.write_queue(base, self._number, queue)
 
     def _measure(self, run: runs.Run, queue: list[str], files: dict[str, Seen]) -> None:
-        found, ledger = self._found, self._ledger
+        found, summaries = self._found, self._summaries
         found.added = [path for path in queue if path not in self._learned]
         found.changed = [path for path in queue if path in self._learned]
         found.pending = len(queue)
@@ -237,7 +233,7 @@ class _Scan:
         found.ask_size = (
             (found.pending > LARGE_RUN_FILES or found.tokens > LARGE_RUN_TOKENS)
             and not run.is_sized
-            and not ledger.reading(lambda: ledger.count(self._base, run.first_scan))
+            and not summaries.count(self._base, run.first_scan)
         )
 
     def _save(self, run: runs.Run, head: str, pull: str | None) -> None:

@@ -14,16 +14,16 @@ from dog_memory.core.files import append_durably, remove, remove_leftovers, writ
 from dog_memory.kb import runs
 from dog_memory.kb.memories import LOST_FILES, memories_of, retired, title_key
 from dog_memory.kb.searching import core_memories
-from dog_memory.learnings.store import WITHDRAWN, Store
-from dog_memory.search.index import recovering
+from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_list
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from dog_memory.kb.ledger import Ledger, Record
     from dog_memory.store.bases import Base
     from dog_memory.store.entry import Entry
+    from dog_memory.store.mirror import Record
+    from dog_memory.store.summaries import Summaries
 
 
 @dataclass
@@ -48,16 +48,16 @@ def gone_files(base: Base) -> list[dict[str, Any]]:
     whole = (line for line in lines if all(type(line.get(key)) is kinds[key] for key in kinds))
     latest: dict[tuple[str, str], dict[str, Any]] = {}
     for line in whole:
-        # A scan that is redone may note a file again after its records have left the ledger.
+        # A scan that is redone may note a file again after its records have left the summaries.
         if line["records"] or (line["path"], line["hash"]) not in latest:
             latest[line["path"], line["hash"]] = line
     return list(latest.values())
 
 
-def follow(base: Base, ledger: Ledger, moves: Moves, unindex: Callable[[], None]) -> None:
-    """The caller holds the ledger's lock. `unindex` takes what left out of the full text."""
+def follow(base: Base, summaries: Summaries, moves: Moves, unindex: Callable[[], None]) -> None:
+    """The caller holds the lock on the summaries. `unindex` takes what left out of the full text."""
     left = [*moves.renamed, *moves.removed]
-    records = ledger.reading(lambda: {path: ledger.records_of(base, path) for path in left})
+    records = {path: summaries.records_of(base, path) for path in left}
     gone = [
         {"path": path, "hash": content, "records": records[path]}
         for path, content in moves.removed.items()
@@ -71,18 +71,18 @@ def follow(base: Base, ledger: Ledger, moves: Moves, unindex: Callable[[], None]
     moved: list[Record] = [
         record | {"path": path} for path, some in arrived.items() for record in some
     ]
-    ledger.compact(base, drop={path for path in left if records[path]}, add=moved)
+    summaries.compact(base, drop={path for path in left if records[path]}, add=moved)
     if moves.returned:
         _strike_off(base, {(line["path"], line["hash"]) for line in moves.returned.values()})
 
 
 def _follow_with_memories(base: Base, moves: Moves) -> None:
     catalog = core_memories()
-    if not catalog.source.signature():
+    if not catalog.signature():
         return
     back = {line["path"]: path for path, line in moves.returned.items()}
-    with Store(catalog) as store:
-        live = recovering([catalog.index], lambda: memories_of(catalog, base))
+    with catalog:
+        live = memories_of(catalog, base)
         followed = {each: _followed(each.entry, moves, back) for each in live}
         changed = {each: entry for each, entry in followed.items() if entry != each.entry}
         kept = {each: entry for each, entry in changed.items() if entry["files"]}
@@ -92,8 +92,8 @@ def _follow_with_memories(base: Base, moves: Moves) -> None:
         revived = _revived(base, [each.entry for each in live], back) if back else []
         outcomes = {each.id: runs.WITHDRAWN for each in orphans}
         runs.log(base, outcomes | {entry["id"]: runs.RESTORED for entry in revived})
-        store.write([*kept.values(), *revived], list(kept))
-        store.write(retire=orphans, reason=WITHDRAWN)
+        catalog.write([*kept.values(), *revived], list(kept))
+        catalog.write(retire=orphans, reason=WITHDRAWN)
 
 
 def _revived(base: Base, live: list[Entry], back: dict[str, str]) -> list[Entry]:

@@ -8,10 +8,10 @@ from dog_memory.core.files import is_link
 from dog_memory.core.paths import is_inside
 from dog_memory.core.text import encode, printable
 from dog_memory.formats.kinds import kind_of, why_unsupported
-from dog_memory.kb.exclusions import Exclusions
 from dog_memory.kb.fulltext import stamp_of
 from dog_memory.kb.pull import ignored_in, is_checkout
 from dog_memory.store.bases import Base
+from dog_memory.store.exclusions import Exclusions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,38 +5,18 @@ from __future__ import annotations
 from dog_memory.core import clock
 from dog_memory.core.errors import remedy
 from dog_memory.core.text import one_line, printable, shorten
-from dog_memory.learnings.sources import GLOBAL, KNOWLEDGE, OTHER, TEAM
 from dog_memory.store.entry import as_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.learnings.catalog import Stored
-    from dog_memory.store.entry import Entry
-    from dog_memory.store.freshness import Freshness
+    from dog_memory.store.entry import Entry, Found
 
 _MAX_LISTED_BODY = 300
 _MAX_LISTED_LINES = 6
 _MAX_LISTED_LINE = 300
 
 
-def as_json(stored: Stored, freshness: Freshness) -> Entry:
-    reported = {"source": stored.source.kind, "flags": freshness.flags()}
-    where = {"project": stored.source.name} if stored.source.kind == OTHER else {}
-    return {**stored.entry, **reported, "notices": freshness.notices(), **where}
-
-
-def origin(stored: Stored) -> str:
-    """Whose entry it is, in a few words."""
-    author = shorten(one_line(as_text(stored.entry.get("author"))), 40)
-    return {
-        TEAM: f"team, by {author}" if author else "team",
-        GLOBAL: "global",
-        KNOWLEDGE: "knowledge base",
-        OTHER: f"from {stored.source.name}",
-    }.get(stored.source.kind, "project")
-
-
-def listed(number: int, stored: Stored, freshness: Freshness) -> str:
+def listed(number: int, stored: Found) -> str:
     """One numbered item of a list, with a long body cut."""
     entry = stored.entry
     lines = [line for line in printable(entry["body"]).split("\n") if line.strip()]
@@ -48,13 +28,13 @@ def listed(number: int, stored: Stored, freshness: Freshness) -> str:
         _line(f"Tags: {', '.join(entry['tags'])}"),
         *body.splitlines(),
         about,
-        *map(_line, freshness.notices()),
+        *map(_line, stored.notices()),
     ]
     heading = _line(f"{number}. [{clock.day(entry['ts'])}] {entry['title']}")
     return "\n".join([heading, *(f"   {line}" for line in rest)])
 
 
-def in_full(stored: Stored, freshness: Freshness) -> str:
+def in_full(stored: Found) -> str:
     entry = stored.entry
     guess = " (a guess)" if entry.get("files_guessed") else ""
     details = {
@@ -67,11 +47,19 @@ def in_full(stored: Stored, freshness: Freshness) -> str:
     }
     lines = [f"[{clock.day(entry['ts'])}] {entry['title']}", label(stored)]
     lines += [f"{name}: {text}" for name, text in details.items() if text]
-    return "\n".join([*map(one_line, lines + freshness.notices()), "", entry["body"]]).rstrip()
+    return "\n".join([*map(one_line, lines + stored.notices()), "", entry["body"]]).rstrip()
 
 
-def label(stored: Stored) -> str:
-    return f"id: {stored.id} · {origin(stored)}" + " · pinned" * bool(stored.entry.get("pinned"))
+def quoted(entry: Entry) -> str:
+    """The text of an entry or a draft, for the user to approve."""
+    from dog_memory.core.secrets import redact
+
+    texts = (one_line(redact(as_text(entry.get(key))[:10_000])[0]) for key in ("title", "body"))
+    return "\n".join(f"  {shorten(text, 600)}" for text in dict.fromkeys(texts) if text)
+
+
+def label(stored: Found) -> str:
+    return f"id: {stored.id} · {stored.origin()}" + " · pinned" * bool(stored.entry.get("pinned"))
 
 
 def _line(text: str) -> str:

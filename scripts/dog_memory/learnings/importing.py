@@ -15,19 +15,19 @@ from dog_memory.core.project import public_name
 from dog_memory.core.secrets import redact
 from dog_memory.core.text import counted, one_line, shorten
 from dog_memory.edits import targets
-from dog_memory.learnings import forget, save
+from dog_memory.learnings import save
 from dog_memory.learnings.foreign import client_memory
 from dog_memory.learnings.foreign.lines import read_lines
 from dog_memory.learnings.foreign.record import ForeignStore, Record
-from dog_memory.learnings.library import STORE_NAME, Library, existing
 from dog_memory.learnings.save import Completer, Draft
-from dog_memory.learnings.sources import PROJECT
-from dog_memory.store.entry import derive_id, lesson_of
+from dog_memory.store.entry import GLOBAL, PROJECT, derive_id, lesson_of
+from dog_memory.store.memory import STORE_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.core.project import Project
     from dog_memory.store.entry import Entry
+    from dog_memory.store.memory import Memory
 
 # A hook waits for the description, so a larger store is counted but not compared.
 _MOST_COMPARED_IN_A_HOOK = 2000
@@ -49,9 +49,9 @@ class Import:
 class _Known:
     """All that the project holds or has held."""
 
-    def __init__(self, library: Library) -> None:
-        live = library.entries(existing([*library.own(), library.shared_by_projects()]))
-        versions = [entry for _, entry in forget.history(library)]
+    def __init__(self, memory: Memory) -> None:
+        live = memory.everything([PROJECT, GLOBAL])
+        versions = [entry for _, entry in memory.history()]
         versions += [stored.entry for stored in live]
         self.lessons = {lesson_of(entry) for entry in versions}
         self.live = {stored.id: stored for stored in live}
@@ -60,28 +60,26 @@ class _Known:
         }
 
 
-def describe_import(library: Library, path: str) -> str:
+def describe_import(memory: Memory, path: str) -> str:
     """What `import_from` would do. Changes nothing."""
-    store = _read(library, path)
+    store = _read(memory, path)
     if len(store.records) > _MOST_COMPARED_IN_A_HOOK:
         drafts = [record.draft for record in store.records if record.draft]
         amount, notes = f"up to {len(drafts):,} learnings", []
     else:
-        planned = _plan(library, store)
+        planned = _plan(memory, store)
         drafts, notes = planned.drafts, left_out(planned)
         amount = counted(len(drafts), "learning")
     titles = (each.get("title") or each["body"] for each in drafts[:_MOST_DESCRIBED])
     lines = [f"- {shorten(redact(one_line(str(title)))[0], 120)}" for title in titles]
     lines += [f"… and {len(drafts) - len(lines):,} more"] * (len(drafts) > len(lines))
     source = f"the {store.kind} {shown_path(store.path)}"
-    return "\n".join(
-        [f"Import {amount} into {library.project.name} from {source}.", *lines, *notes]
-    )
+    return "\n".join([f"Import {amount} into {memory.project.name} from {source}.", *lines, *notes])
 
 
-def import_from(library: Library, path: str) -> Import:
-    planned = _plan(library, _read(library, path))
-    savings = save.save(library, planned.drafts)
+def import_from(memory: Memory, path: str) -> Import:
+    planned = _plan(memory, _read(memory, path))
+    savings = save.save(memory, planned.drafts)
     planned.stored = [each for each in savings if not each.is_repeat]
     planned.known += len(savings) - len(planned.stored)
     return planned
@@ -100,9 +98,9 @@ def nearby_stores(project: Project) -> dict[str, str]:
     return {path: stores[path] for path in stores if os.path.exists(path)}
 
 
-def count_new(library: Library, path: str) -> int:
+def count_new(memory: Memory, path: str) -> int:
     try:
-        return len(_plan(library, _read(library, path)).drafts)
+        return len(_plan(memory, _read(memory, path)).drafts)
     except (DogError, OSError):
         return 0
 
@@ -125,11 +123,11 @@ def shown_path(path: str) -> str:
     )
 
 
-def _read(library: Library, given: str) -> ForeignStore:
+def _read(memory: Memory, given: str) -> ForeignStore:
     path = os.path.abspath(os.path.expanduser(given))
     if not os.path.exists(path):
         raise DogError(f"{given} does not exist. Give the path of a store's file or folder.")
-    store = _recognise(path, library.project.slug)
+    store = _recognise(path, memory.project.slug)
     if store is None or (store.records and not any(record.draft for record in store.records)):
         raise DogError(
             f"{shown_path(path)} holds no learnings that dog recognises. Give a learnings.jsonl of"
@@ -153,8 +151,8 @@ def _recognise(path: str, slug: str) -> ForeignStore | None:
     return None
 
 
-def _plan(library: Library, store: ForeignStore) -> Import:
-    planned, known, completer = Import(store), _Known(library), Completer(library.project)
+def _plan(memory: Memory, store: ForeignStore) -> Import:
+    planned, known, completer = Import(store), _Known(memory), Completer(memory.project)
     for number, record in enumerate(store.records, 1):
         try:
             draft = _draft_to_save(record, known, completer)
@@ -163,8 +161,8 @@ def _plan(library: Library, store: ForeignStore) -> Import:
             continue
         planned.drafts += [draft] if draft else []
         planned.known += draft is None
-        if library.progress:
-            library.progress(number, len(store.records))
+        if memory.patience.progress:
+            memory.patience.progress(number, len(store.records))
     return planned
 
 
@@ -181,7 +179,7 @@ def _draft_to_save(record: Record, known: _Known, completer: Completer) -> Entry
     # An id made from time and title alone is a coincidence, not a name.
     if old is None or latest is None or old.id == derive_id(entry["ts"], entry["title"]):
         return record.draft
-    if old.source.kind != PROJECT or old.entry.get("pinned"):
+    if old.source != PROJECT or old.entry.get("pinned"):
         raise DogError(f"it would replace {old.id}, which you pinned or made global. Update that.")
     return {**record.draft, "replaces": old.id}
 

@@ -9,6 +9,7 @@ import time
 from dog_memory.core import git
 from dog_memory.core.paths import is_path
 from dog_memory.search.words import stem
+from dog_memory.store.freshness import nearby_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ _MAX_MENTIONED = 10
 _MAX_WORDS_TRIED = 200
 _MAX_GUESSED = 3
 _MAX_WALKED = 2000
-_NOT_THE_PROJECTS_OWN = ("node_modules", "__pycache__", "venv", "target", "dist", "build")
 _AROUND_A_PATH = str.maketrans(dict.fromkeys("`'\"()<>{},;=!?，。：；（）、“”", " "))
 _FILES_WITHOUT_A_DOT = ("Makefile", "Dockerfile", "Gemfile", "Procfile", "Justfile", "Jenkinsfile")
 
@@ -99,18 +99,6 @@ def _bare(word: str) -> str:
     """A path without its line number, the client's @, markdown or the end of its sentence."""
     path = word.partition(":")[0].partition("#L")[0].strip("*").rstrip(".*").removeprefix("@")
     return path[1:-1] if path[:1] + path[-1:] == "[]" else path
-
-
-def nearby_files(root: str) -> list[str]:
-    """Files under a folder that git does not know, as many as can be listed quickly."""
-    found: list[str] = []
-    for visited, (folder, subfolders, names) in enumerate(os.walk(root)):
-        subfolders[:] = [s for s in subfolders if s[0] != "." and s not in _NOT_THE_PROJECTS_OWN]
-        prefix = os.path.join(folder, "")[len(os.path.join(root, "")) :].replace(os.sep, "/")
-        found += [prefix + name for name in names if name[0] != "."]
-        if len(found) + 10 * visited > _MAX_WALKED:
-            break
-    return found[:_MAX_WALKED]
 
 
 def _of_todays_last_commit(root: str) -> list[str]:

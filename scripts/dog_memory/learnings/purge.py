@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
-import sqlite3
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -16,15 +14,15 @@ from dog_memory.core.paths import cache_path, dog_home, inbox_path, knowledge_ho
 from dog_memory.core.text import decode
 from dog_memory.edits import journal
 from dog_memory.learnings import forget
-from dog_memory.learnings.catalog import Catalog
-from dog_memory.learnings.library import Library
-from dog_memory.learnings.sources import GLOBAL, TEAM
-from dog_memory.learnings.store import FORGOTTEN, Store, history_path, revising, rewrite
-from dog_memory.search.index import FIELDS
-from dog_memory.store.entry import as_text, entry_from, id_of, lesson_of
+from dog_memory.store.entries import FORGOTTEN
+from dog_memory.store.entry import GLOBAL, TEAM, as_text, entry_from, id_of, lesson_of
+from dog_memory.store.memory import PERSONAL, revising
+from dog_memory.store.mirror import rewrite_lines
 
 if TYPE_CHECKING:
+    from dog_memory.store.entries import Entries
     from dog_memory.store.entry import Entry
+    from dog_memory.store.memory import Memory
 
 # A shorter title is too likely to stand in text that has nothing to do with the entry.
 _SHORTEST_TELLING_TEXT = 8
@@ -58,26 +56,26 @@ class Purge:
         return any(spelling in text for spelling in self._spellings)
 
 
-def purge(library: Library, entry_id: str) -> Purge:
+def purge(memory: Memory, entry_id: str) -> Purge:
     """History goes last, so a purge that is interrupted can be run again."""
     with revising():
-        return _purge(library, entry_id)
+        return _purge(memory, entry_id)
 
 
-def _purge(library: Library, entry_id: str) -> Purge:
-    erased = Purge(forget.all_versions(library, entry_id))
-    personal = forget.personal(library)
+def _purge(memory: Memory, entry_id: str) -> Purge:
+    erased = Purge(forget.all_versions(memory, entry_id))
+    personal = memory.places(PERSONAL)
     erased.plans_dropped = journal.purge(erased.texts)
     _clean_drafts(erased)
     for path in (failures.log_path(), failures.log_path() + ".1"):
         _drop_lines(path, lambda raw, _: erased.is_in(raw))
-    for catalog in _holding_earlier_versions(library, erased.id):
-        _clean_store(catalog, erased, library)
-    _unshare(library, erased)
-    _clean_cache(library, personal)
+    for catalog in _holding_earlier_versions(memory, erased.id):
+        _clean_store(catalog, erased, memory)
+    _unshare(memory, erased)
+    _clean_cache(memory, personal)
     for catalog in personal:
-        _clean_store(catalog, erased, library)
-    erased.echoes = list(_echoes(library, erased))
+        _clean_store(catalog, erased, memory)
+    erased.echoes = list(_echoes(memory, erased))
     return erased
 
 
@@ -112,21 +110,23 @@ def _without_items(value: Any, is_kept: Callable[[object], bool]) -> Any:
     return list(filter(is_kept, value)) if isinstance(value, list) else value
 
 
-def _holding_earlier_versions(library: Library, entry_id: str) -> list[Catalog]:
+def _holding_earlier_versions(memory: Memory, entry_id: str) -> list[Entries]:
     """A learning that was made global left its earlier versions in the project it came from."""
-    live = library.look_up(entry_id)
-    homes = [catalog for catalog, _ in forget.past_versions(library, entry_id)]
-    if all(each.source.kind != GLOBAL for each in homes + ([live.catalog] if live else [])):
+    live = memory.get(entry_id)
+    homes = [catalog for catalog, _ in forget.past_versions(memory, entry_id)]
+    if all(
+        each.source != GLOBAL
+        for each in homes + ([memory.of_all_projects] if live and live.source == GLOBAL else [])
+    ):
         return []
     return [
         other
-        for other in library.of_other_projects()
-        if f'"{entry_id}"'.encode() in _content(history_path(other.source.path))
-        and not library.look_up(entry_id, [other])
+        for other in memory.of_other_projects()
+        if f'"{entry_id}"'.encode() in _content(other.history_path) and not other.with_id(entry_id)
     ]
 
 
-def _clean_store(catalog: Catalog, erased: Purge, library: Library) -> None:
+def _clean_store(catalog: Entries, erased: Purge, memory: Memory) -> None:
     def is_past_trace(raw: bytes, entry: Entry | None) -> bool:
         if entry is None:
             return erased.is_in(raw)
@@ -136,33 +136,12 @@ def _clean_store(catalog: Catalog, erased: Purge, library: Library) -> None:
         """Another entry with the words of an earlier version is current, and stays."""
         return erased.is_in(raw) if entry is None else lesson_of(entry) == erased.latest_lesson
 
-    with Store(catalog, library.progress) as store:
-        store.write(retire=store.with_id(erased.id), reason=FORGOTTEN)
-        _drop_lines(catalog.source.path, is_live_trace)
-        _scrub_index(catalog)
-        _drop_lines(history_path(catalog.source.path), is_past_trace)
-
-
-def _scrub_index(catalog: Catalog) -> None:
-    """Deleted rows linger in free pages and in the postings.
-
-    Deleting the file is the last resort: whoever has it open would take the next one's journal
-    for its own, and Windows would refuse.
-    """
-    index = catalog.index
-    with contextlib.suppress(sqlite3.Error, OSError):
-        if not index.is_temporary:
-            catalog.sync()
-            if index.has_fts5:
-                fields = ", ".join(FIELDS)
-                index.db.execute("INSERT INTO postings (postings) VALUES ('delete-all')")
-                index.db.execute(
-                    f"INSERT INTO postings (rowid, {fields}) SELECT row, {fields} FROM documents"
-                )
-            index.commit()
-            index.db.execute("VACUUM")
-            return
-    index.discard()
+    with catalog:
+        live = catalog.with_id(erased.id)
+        catalog.write(retire=[live] if live else [], reason=FORGOTTEN)
+        _drop_lines(catalog.path, is_live_trace)
+        catalog.scrub()
+        _drop_lines(catalog.history_path, is_past_trace)
 
 
 def _drop_lines(path: str, is_unwanted: Callable[[bytes, Entry | None], bool]) -> None:
@@ -170,14 +149,16 @@ def _drop_lines(path: str, is_unwanted: Callable[[bytes, Entry | None], bool]) -
     with jsonl.open_lines(path) as lines:
         gone = {raw for raw, value in jsonl.records(lines) if is_unwanted(raw, entry_from(value))}
     if gone:
-        rewrite(path, lambda lines: b"".join(r for r, _ in jsonl.records(lines) if r not in gone))
+        rewrite_lines(
+            path, lambda lines: b"".join(r for r, _ in jsonl.records(lines) if r not in gone)
+        )
 
 
-def _clean_cache(library: Library, personal: list[Catalog]) -> None:
+def _clean_cache(memory: Memory, personal: list[Entries]) -> None:
     """The page goes, the index of every clone's team folder, and those of stores that are gone."""
-    stores = [*personal, *library.of_other_projects()]
+    stores = [*personal, *memory.of_other_projects()]
     kept = tuple(os.path.basename(each.index.path) for each in stores)
-    library.catalog(library.team_folder).index.close()
+    memory.team.index.close()
     for name in names_in(cache_path()):
         if name.startswith(("entries-", f"{TEAM}-")) and not name.startswith(kept):
             remove(cache_path(name))
@@ -185,21 +166,21 @@ def _clean_cache(library: Library, personal: list[Catalog]) -> None:
         remove(path)
 
 
-def _unshare(library: Library, erased: Purge) -> None:
-    team = library.team_folder
+def _unshare(memory: Memory, erased: Purge) -> None:
+    team = memory.team
     if not team.is_linked():
         remove_leftovers_in(team.path)
     if erased.id in team.ids() and not os.path.isdir(team.file_of(erased.id)):
         erased.had_team_file = remove(team.file_of(erased.id))
     path = f".dog/learnings/{erased.id}.json"
-    commits = git.git(library.project.root, "rev-list", "--all", "--full-history", "-1", "--", path)
+    commits = git.git(memory.project.root, "rev-list", "--all", "--full-history", "-1", "--", path)
     erased.is_in_git_history = bool(commits)
 
 
-def _echoes(library: Library, erased: Purge) -> Iterator[tuple[str, str]]:
-    team = library.team_folder
+def _echoes(memory: Memory, erased: Purge) -> Iterator[tuple[str, str]]:
+    team = memory.team
     for entry_id in team.ids():
-        if erased.is_in(team.line_of(entry_id)):
+        if erased.is_in(jsonl.line_for(team.entry_in(entry_id))):
             yield team.file_of(entry_id), entry_id
     for folder in (dog_home("projects"), dog_home("global"), knowledge_home()):
         for path in _files_under(folder):

@@ -2,36 +2,34 @@
 
 from __future__ import annotations
 
-from dog_memory.learnings.finding import scope_of, stored_for
 from dog_memory.search.query import Query
 from dog_memory.search.rank import rank
 from dog_memory.search.words import terms
+from dog_memory.store.memory import LEARNINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.learnings.catalog import Stored
-    from dog_memory.learnings.library import Library
+    from dog_memory.search.candidates import Selection
     from dog_memory.search.rank import Hit
-    from dog_memory.store.entry import Entry
+    from dog_memory.store.entry import Entry, Found
+    from dog_memory.store.memory import Memory
 
 MAX_RELATED = 3
 _LEAST_SHARE = 0.4
 _OPENING = 200
 
 
-def related_to(library: Library, entry: Entry) -> list[Stored]:
-    catalogs = library.learnings()
+def related_to(memory: Memory, entry: Entry) -> list[Found]:
     title, opening = set(terms(entry["title"])), set(terms(entry["body"][:_OPENING]))
 
-    def search() -> list[Stored]:
-        scopes = {scope_of(each, library.visible(each, catalogs)): each for each in catalogs}
+    def choose(selections: list[Selection]) -> list[Hit]:
         text = f"{entry['title']} {entry['body'][:_OPENING]}"
-        query = Query(text, [each.index for each in catalogs], is_literal=True)
-        hits = rank(list(scopes), query, 2 * MAX_RELATED, pool=MAX_RELATED, phrases=False)
-        found = stored_for([hit for hit in hits if _is_alike(hit, title, opening)], scopes)
-        return [stored for stored in found if stored.id != entry["id"]][:MAX_RELATED]
+        query = Query(text, [each.index for each in selections], is_literal=True)
+        hits = rank(selections, query, 2 * MAX_RELATED, pool=MAX_RELATED, phrases=False)
+        return [hit for hit in hits if _is_alike(hit, title, opening)]
 
-    return library.reading(catalogs, search)
+    found = memory.relevant(choose, LEARNINGS)
+    return [each for each in found if each.id != entry["id"]][:MAX_RELATED]
 
 
 def _is_alike(hit: Hit, title: set[str], opening: set[str]) -> bool:

@@ -6,38 +6,45 @@ from dog_memory.core import clock, git, jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.secrets import redact_all
 from dog_memory.learnings.infer import Mentions, with_extracted
-from dog_memory.learnings.library import Library, existing
-from dog_memory.learnings.sources import GLOBAL, KNOWLEDGE, PROJECT, TEAM
-from dog_memory.learnings.store import Store, revising
 from dog_memory.search.words import terms
-from dog_memory.store import folders
 from dog_memory.store.entry import (
+    GLOBAL,
+    KNOWLEDGE,
     MAX_ENTRY_BYTES,
-    SIX_KEYS,
+    PROJECT,
+    REPORTED,
+    TEAM,
+    TEXT,
+    VERSIONED,
     as_text,
     cited_files,
     derive_id,
     entry_from,
+    in_stored_order,
     is_id,
+    keys_that,
     lesson_of,
     title_from,
     with_known_keys,
+    without,
 )
 from dog_memory.store.freshness import fingerprints
+from dog_memory.store.memory import revising
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from dog_memory.core.project import Project
-    from dog_memory.learnings.catalog import Catalog, Stored
-    from dog_memory.store.entry import Entry
+    from dog_memory.store.entries import Entries
+    from dog_memory.store.entry import Entry, Found
+    from dog_memory.store.memory import Memory
 
 
 class Saving:
     """One draft on its way into a store."""
 
-    def __init__(self, entry: Entry, scope: str, old: Stored | None, redacted: list[str]) -> None:
+    def __init__(self, entry: Entry, scope: str, old: Found | None, redacted: list[str]) -> None:
         self.entry = entry
         self.scope = scope
         self.old = old
@@ -46,75 +53,69 @@ class Saving:
         self.is_repeat = False
 
 
-def prepare(library: Library, value: object) -> list[Saving]:
+def prepare(memory: Memory, value: object) -> list[Saving]:
     """What saving the drafts in `value`, one object or a list, would store. Writes nothing."""
     values = value if isinstance(value, list) else [value]
-    completer = Completer(library.project)
+    completer = Completer(memory.project)
     savings = []
     for number, each in enumerate(values, 1):
         try:
-            savings.append(_prepare(library, completer, Draft(each)))
+            savings.append(_prepare(memory, completer, Draft(each)))
         except DogError as error:
             which = f"draft {number}" if len(values) > 1 else "the draft"
             raise DogError(f"Nothing was saved, because of {which}: {error}") from None
-        if library.progress:
-            library.progress(number, len(values))
+        if memory.patience.progress:
+            memory.patience.progress(number, len(values))
     replaced = [saving.old.id for saving in savings if saving.old]
     if len(set(replaced)) < len(replaced):
         raise DogError("Nothing was saved, because two drafts replace the same id. Merge them.")
     return savings
 
 
-def save(library: Library, value: object) -> list[Saving]:
+def save(memory: Memory, value: object) -> list[Saving]:
     """Store the drafts in `value`. When this returns, they are on disk."""
     values = value if isinstance(value, list) else [value]
     if any(isinstance(each, dict) and "replaces" in with_known_keys(each) for each in values):
         with revising():
-            return _save(library, value)
-    return _save(library, value)
+            return _save(memory, value)
+    return _save(memory, value)
 
 
-def _save(library: Library, value: object) -> list[Saving]:
-    savings = prepare(library, value)
+def _save(memory: Memory, value: object) -> list[Saving]:
+    savings = prepare(memory, value)
     for scope in (PROJECT, GLOBAL, KNOWLEDGE):
         in_scope = [saving for saving in savings if saving.scope == scope]
         if in_scope:
-            _store(library, _target(library, scope), in_scope)
+            _store(memory, memory.place_for(scope), in_scope)
     return savings
 
 
-def _prepare(library: Library, completer: Completer, draft: Draft) -> Saving:
-    old = library.require(draft.replaces) if draft.replaces else None
-    if old and old.source.kind == KNOWLEDGE:
+def _prepare(memory: Memory, completer: Completer, draft: Draft) -> Saving:
+    old = memory.require(draft.replaces) if draft.replaces else None
+    if old and old.source == KNOWLEDGE:
         return Saving(completer.core_memory(draft, old.entry), KNOWLEDGE, old, draft.redacted)
-    scope = draft.scope or (GLOBAL if old and old.source.kind == GLOBAL else PROJECT)
+    scope = draft.scope or (GLOBAL if old and old.source == GLOBAL else PROJECT)
     entry = completer.learning(draft, old.entry if old else None, scope)
     return Saving(entry, scope, old, draft.redacted)
 
 
-def _target(library: Library, scope: str) -> Catalog:
-    if scope == PROJECT:
-        folder = folders.claim_folder(library.project)
-        library.folders.setdefault(folder, "named after this project")
-        return library.in_folder(folder)
-    return library.shared_by_projects() if scope == GLOBAL else library.core_memories()
-
-
-def _store(library: Library, target: Catalog, savings: list[Saving]) -> None:
-    siblings = existing(library.own()) if target.source.kind == PROJECT else []
-    others = [each for each in siblings if each is not target]
-    library.reading(others, lambda: _mark_repeats(others, savings))
-    with Store(target, library.progress) as store:
-        library.reading([target], lambda: _mark_repeats([target], savings))
-        retire = library.reading([target], lambda: _settle_ids(target, savings))
-        store.write([each.entry for each in savings if not each.is_repeat], retire)
+def _store(memory: Memory, target: Entries, savings: list[Saving]) -> None:
+    if target.source == PROJECT:
+        _mark_repeats([each for each in memory.places([PROJECT]) if each is not target], savings)
+    with target:
+        replaced = target.read(lambda: _settled(target, savings))
+        memory.save([each.entry for each in savings if not each.is_repeat], target, replaced)
     for old in (saving.old for saving in savings):
-        if old and old.catalog is not target and old.source.kind != TEAM:
-            with Store(old.catalog, library.progress) as store:
-                store.write(retire=store.with_id(old.id))
+        if old and old.place is not target and old.source != TEAM:
+            memory.retire(old.id, sparing=target)
 
 
-def _mark_repeats(catalogs: list[Catalog], savings: list[Saving]) -> None:
+def _settled(target: Entries, savings: list[Saving]) -> list[str]:
+    _mark_repeats([target], savings)
+    return _settle_ids(target, savings)
+
+
+def _mark_repeats(catalogs: list[Entries], savings: list[Saving]) -> None:
     first_with: dict[str, Saving] = {}
     for saving in savings:
         if saving.old or saving.is_repeat:
@@ -129,8 +130,8 @@ def _mark_repeats(catalogs: list[Catalog], savings: list[Saving]) -> None:
             saving.is_repeat = True
 
 
-def _settle_ids(target: Catalog, savings: list[Saving]) -> list[Stored]:
-    """Give each new entry an id that is free, and return the versions that others replace."""
+def _settle_ids(target: Entries, savings: list[Saving]) -> list[str]:
+    """Give each new entry an id that is free, and return the ids of what others replace."""
     retire = []
     replaced = {saving.old.id for saving in savings if saving.old}
     taken: set[str] = set()
@@ -139,21 +140,16 @@ def _settle_ids(target: Catalog, savings: list[Saving]) -> list[Stored]:
             continue
         entry = saving.entry
         if saving.old:
-            retire += target.select("WHERE id = ?", [entry["id"]])
+            retire.append(entry["id"])
             # The new text may have been saved on its own before the outdated entry was noticed.
             twin = target.with_lesson(entry)
             is_reworded = lesson_of(entry) != lesson_of(saving.old.entry)
             if twin and is_reworded and twin.id not in replaced:
-                retire.append(twin)
+                retire.append(twin.id)
         while not saving.old and (entry["id"] in taken or target.with_id(entry["id"])):
             entry["id"] = derive_id(entry["id"], lesson_of(entry))
         taken.add(entry["id"])
     return retire
-
-
-# Keys that results add to an entry. A draft made from a result must not store them.
-_REPORTED_KEYS = ("source", "flags", "notices", "duplicate", "related", "retired", "retired_ts")
-_OF_ONE_VERSION = ("ts", "commit_sha", "branch", "fingerprints")
 
 
 class Draft:
@@ -167,7 +163,7 @@ class Draft:
         self.redacted: list[str] = []
         self.replaces = as_text(fields.pop("replaces", "")).strip()
         self.scope = as_text(fields.pop("scope", "")).strip().lower()
-        kept = {key: each for key, each in fields.items() if key not in _REPORTED_KEYS}
+        kept = {key: each for key, each in fields.items() if key not in keys_that(REPORTED)}
         self.fields: dict[str, Any] = redact_all(kept, self.redacted)
         self._check()
         if isinstance(self.fields.get("body"), list):  # A secret may span its lines.
@@ -176,7 +172,7 @@ class Draft:
     def _check(self) -> None:
         if self.scope not in ("", PROJECT, GLOBAL):
             raise DogError(f'its scope is "{self.scope}". Use "project" or "global".')
-        for key in ("title", "body", "tags", "files", "cues"):
+        for key in keys_that(TEXT):
             value = self.fields.get(key, "")
             items = value if isinstance(value, list) else [value]
             if any(isinstance(item, (dict, list, bool)) for item in items):
@@ -232,7 +228,7 @@ class Completer:
         entry["id"] = as_text(entry.get("id"))
         if not is_id(entry["id"]):
             entry["id"] = derive_id(entry["ts"], lesson_of(entry), self._project.key)
-        return {**dict.fromkeys(SIX_KEYS), **entry}
+        return in_stored_order(entry)
 
     def _anchor(self, entry: Entry) -> None:
         """Tie the entry to the project as it is at this moment."""
@@ -258,7 +254,7 @@ def check_size(value: object) -> None:
 
 def _updated(old: Entry, fields: dict[str, Any]) -> dict[str, Any]:
     """`old` under the draft's `fields`. New text replaces title and body together."""
-    kept = {key: value for key, value in old.items() if key not in _OF_ONE_VERSION}
+    kept = without(VERSIONED, old)
     if old.get("files_guessed"):
         kept["files"] = []
         del kept["files_guessed"]
@@ -268,6 +264,6 @@ def _updated(old: Entry, fields: dict[str, Any]) -> dict[str, Any]:
         dropped = set(terms(lesson_of(old))) - set(terms(f"{kept['title']} {body}"))
         for key in kept.keys() & {"tags", "cues"}:
             kept[key] = [each for each in kept[key] if dropped.isdisjoint(terms(each))]
-    stale = _OF_ONE_VERSION if fields.get("ts") == old["ts"] else ()
+    stale = keys_that(VERSIONED) if fields.get("ts") == old["ts"] else ()
     given = {key: value for key, value in fields.items() if key not in ("title", "body", *stale)}
     return {**kept, **given, "id": old["id"]}

@@ -10,23 +10,29 @@ import re
 from dog_memory.core import git
 from dog_memory.core.errors import DogError, remedy
 from dog_memory.core.files import remove_leftovers_in
-from dog_memory.core.jsonl import parse_object, write_json
+from dog_memory.core.jsonl import write_json
 from dog_memory.core.paths import dog_home, is_inside
 from dog_memory.core.secrets import redact_all
 from dog_memory.core.text import one_line, printable, shorten
-from dog_memory.learnings import mutes
-from dog_memory.learnings.library import Library, existing
-from dog_memory.learnings.sources import GLOBAL, KNOWLEDGE, TEAM
-from dog_memory.learnings.store import revising
-from dog_memory.store import folders
-from dog_memory.store.entry import as_text, cited_files, entry_from, fingerprints_of
+from dog_memory.store.entry import (
+    GLOBAL,
+    KNOWLEDGE,
+    SHARED,
+    TEAM,
+    as_text,
+    cited_files,
+    entry_from,
+    fingerprints_of,
+    keys_that,
+)
 from dog_memory.store.freshness import ABSENT
+from dog_memory.store.memory import revising
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.core.project import Project
-    from dog_memory.learnings.catalog import Stored
-    from dog_memory.store.entry import Entry
+    from dog_memory.store.entry import Entry, Found
+    from dog_memory.store.memory import Memory
 
 _MAX_DESCRIBED = 6000
 
@@ -34,21 +40,21 @@ _MAX_DESCRIBED = 6000
 class Share:
     """What sharing one learning writes, and where."""
 
-    def __init__(self, library: Library, stored: Stored) -> None:
-        self.path = library.team_folder.file_of(stored.id)
+    def __init__(self, memory: Memory, stored: Found) -> None:
+        self.path = memory.team.file_of(stored.id)
         self.relative_path = f".dog/learnings/{stored.id}.json"
         self.redacted: list[str] = []
-        self.entry: Entry = redact_all(_public_part(library.project, stored), self.redacted)
+        self.entry: Entry = redact_all(_public_part(memory.project, stored), self.redacted)
         # The file as it stands, if it holds an entry.
-        self.before = entry_from(parse_object(library.team_folder.line_of(stored.id)))
+        self.before = memory.team.entry_in(stored.id)
 
     def changes_nothing(self) -> bool:
         return self.before == entry_from(self.entry)
 
 
-def describe_share(library: Library, entry_id: str) -> str:
+def describe_share(memory: Memory, entry_id: str) -> str:
     """What `share` would do. Changes nothing."""
-    planned = _plan(library, entry_id)
+    planned = _plan(memory, entry_id)
     if planned.changes_nothing():
         return f"{planned.relative_path} already holds this learning, so nothing would change."
     over = f', over "{one_line(planned.before["title"])}"' if planned.before else ""
@@ -59,12 +65,12 @@ def describe_share(library: Library, entry_id: str) -> str:
     )
 
 
-def share(library: Library, entry_id: str) -> Share:
+def share(memory: Memory, entry_id: str) -> Share:
     with revising():
-        planned = _plan(library, entry_id)
-        remove_leftovers_in(library.team_folder.path)
+        planned = _plan(memory, entry_id)
+        remove_leftovers_in(memory.team.path)
         if not planned.changes_nothing():
-            os.makedirs(library.team_folder.path, exist_ok=True)
+            os.makedirs(memory.team.path, exist_ok=True)
             write_json(planned.path, planned.entry, mode=0o666)
     return planned
 
@@ -75,64 +81,60 @@ def ignored_by_git(project: Project, paths: list[str]) -> set[str]:
     return set(filter(None, (listed or "").split("\0")))
 
 
-def mute(library: Library, entry_id: str) -> Stored:
-    stored = _teams(library, entry_id) or library.require(entry_id)
-    if stored.source.kind != TEAM:
+def mute(memory: Memory, entry_id: str) -> Found:
+    stored = _teams(memory, entry_id) or memory.require(entry_id)
+    if stored.source != TEAM:
         raise DogError(
             f"{stored.id} is your own, not the team's."
             f" Remove it with `{remedy('forget')} {stored.id}`."
         )
-    mutes.set_muted(folders.claim_folder(library.project), stored.id, True)
+    memory.set_muted(stored.id, True)
     return stored
 
 
-def unmute(library: Library, entry_id: str) -> str:
+def unmute(memory: Memory, entry_id: str) -> str:
     """Returns the whole id."""
-    stored = _teams(library, entry_id)
+    stored = _teams(memory, entry_id)
     entry_id = stored.id if stored else entry_id
-    muting = [folder for folder in library.folders if entry_id in mutes.muted_ids([folder])]
-    if not muting:
+    if entry_id not in memory.muted():
         raise DogError(f'"{entry_id}" is not muted. `{remedy("unmute")}` lists what is.')
-    for folder in muting:
-        mutes.set_muted(folder, entry_id, False)
+    memory.set_muted(entry_id, False)
     return entry_id
 
 
-def muted(library: Library) -> list[Stored]:
-    found = (_teams(library, each) for each in sorted(mutes.muted_ids(list(library.folders))))
+def muted(memory: Memory) -> list[Found]:
+    found = (_teams(memory, each) for each in sorted(memory.muted()))
     return [stored for stored in found if stored]
 
 
-def _teams(library: Library, entry_id: str) -> Stored | None:
-    team = existing([library.catalog(library.team_folder)])
-    return library.look_up(entry_id, team) if team else None
+def _teams(memory: Memory, entry_id: str) -> Found | None:
+    return memory.get(entry_id, [TEAM], even_hidden=True)
 
 
-def _plan(library: Library, entry_id: str) -> Share:
-    stored = library.require(entry_id)
-    if stored.source.kind == TEAM:
+def _plan(memory: Memory, entry_id: str) -> Share:
+    stored = memory.require(entry_id)
+    if stored.source == TEAM:
         raise DogError(f"{stored.id} is already the team's. Update it first to share your version.")
-    if stored.source.kind == KNOWLEDGE:
+    if stored.source == KNOWLEDGE:
         raise DogError(
             f"{stored.id} is a core memory of your notes. Save it as a learning, and share that."
         )
-    _check_destination(library, stored.id)
-    theirs = _teams(library, stored.id)
+    _check_destination(memory, stored.id)
+    theirs = _teams(memory, stored.id)
     if theirs and theirs.id == stored.id and theirs.saved > stored.saved:
         raise DogError(
             f"The team has a later version of {stored.id} in .dog/learnings."
             " Update yours to include it, then share again."
         )
-    team = existing([library.catalog(library.team_folder)])
-    twin = library.reading(team, lambda: team[0].with_lesson(stored.entry)) if team else None
+    twin = memory.team.with_lesson(stored.entry) if memory.team.signature() else None
     if twin and twin.id != stored.id and not theirs:
         raise DogError(f"The team already has this text as {twin.id}, so nothing needs sharing.")
-    return Share(library, stored)
+    return Share(memory, stored)
 
 
-def _check_destination(library: Library, entry_id: str) -> None:
-    root, team = library.project.root, library.team_folder
-    if not library.project.is_git:
+def _check_destination(memory: Memory, entry_id: str) -> None:
+    root, team = memory.project.root, memory.team
+    if not memory.project.is_git:
         raise DogError(f"Sharing goes through git, and {root} is no repository. Run `git init`.")
     for path in (os.path.dirname(team.path), team.path, team.file_of(entry_id)):
         is_right_kind = os.path.isfile if path == team.file_of(entry_id) else os.path.isdir
@@ -144,12 +146,12 @@ def _check_destination(library: Library, entry_id: str) -> None:
         raise DogError("This repository's .dog is your private store. Share from a project.")
 
 
-def _public_part(project: Project, stored: Stored) -> Entry:
+def _public_part(project: Project, stored: Found) -> Entry:
     """Only keys that are known to be fit for others, with nothing of this machine in them."""
     entry = stored.entry
     files = _repository_files(project, stored)
     commit = entry["commit_sha"]
-    is_known = stored.source.kind != GLOBAL or git.has_commit(project.root, commit)
+    is_known = stored.source != GLOBAL or git.has_commit(project.root, commit)
     # The hash of an ignored file such as .env is as private as the file, and nobody else's
     # copy of that file says whether the learning still holds.
     private = ignored_by_git(project, files)
@@ -164,6 +166,7 @@ def _public_part(project: Project, stored: Stored) -> Entry:
         "author": _author(project),
     }
     return {
+        **{key: entry[key] for key in keys_that(SHARED) if key in entry and key not in optional},
         "id": stored.id,
         "ts": entry["ts"],
         "tags": [_portable(project, tag) for tag in entry["tags"]],
@@ -181,7 +184,7 @@ def _author(project: Project) -> str:
     return identity.partition(" <")[0] or git.git(project.root, "config", "user.name") or ""
 
 
-def _repository_files(project: Project, stored: Stored) -> list[str]:
+def _repository_files(project: Project, stored: Found) -> list[str]:
     local = (os.path.expanduser(path) for path in cited_files(stored.entry))
     inside = [
         relative
@@ -190,7 +193,7 @@ def _repository_files(project: Project, stored: Stored) -> list[str]:
         and not ntpath.splitdrive(relative)[0]
         and is_inside(os.path.join(project.root, relative), project.root)
     ]
-    if stored.source.kind == GLOBAL:  # Its files may be another project's.
+    if stored.source == GLOBAL:  # Its files may be another project's.
         inside = [path for path in inside if os.path.exists(os.path.join(project.root, path))]
     return list(dict.fromkeys(inside))
 

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import os
 
-from dog_memory.learnings.catalog import path_key
-from dog_memory.learnings.citing import citing
 from dog_memory.recall import render
+from dog_memory.store.entries import path_key
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from dog_memory.recall.memory import Memory
     from dog_memory.recall.render import Note
     from dog_memory.search.candidates import Selection
     from dog_memory.search.rank import Hit
+    from dog_memory.store.memory import Memory
 
 _MOST_CITING = 50
 _ERROR_ENDS = 600
@@ -46,7 +45,7 @@ def about_failure(memory: Memory, command: str, error: str) -> list[Note]:
 
 def about_file(memory: Memory, full_path: str) -> list[Note]:
     """Learnings that cite the file, then those that cite a folder around it; newest first."""
-    project = memory.library.project
+    project = memory.project
     paths = dict.fromkeys(
         filter(None, map(project.relative, [full_path, os.path.realpath(full_path)]))
     )
@@ -54,31 +53,12 @@ def about_file(memory: Memory, full_path: str) -> list[Note]:
         return []
     parts = path_key(next(iter(paths))).split("/")
     around = ["/".join(parts[:end]) + slash for end in range(1, len(parts)) for slash in ("", "/")]
-    catalogs = memory.usable(memory.learnings)
-    visible = {each: memory.visible(each, catalogs) for each in catalogs}
     return [
-        render.note_of(stored)
-        for cited in ([*map(path_key, paths)], around)
-        for stored in citing(visible, cited, _MOST_CITING)
+        render.note_of(found)
+        for cited in (list(paths), around)
+        for found in memory.citing(cited, _MOST_CITING)
     ]
 
 
 def _searched(memory: Memory, search: Callable[[list[Selection]], list[Hit]]) -> list[Note]:
-    """What `search` finds in the learnings, the core memories and the summaries of files."""
-    from dog_memory.learnings.finding import scope_of, stored_for
-
-    catalogs = memory.usable([*memory.learnings, *memory.core])
-    scopes = {scope_of(each, memory.visible(each, catalogs)): each for each in catalogs}
-    summaries = None
-    if memory.bases:
-        from dog_memory.kb import surface
-
-        summaries = surface.summary_scope(memory.library.project)
-    searched = [*scopes, summaries] if summaries else list(scopes)
-    found: list[Note] = []
-    for hit in search(searched) if searched else ():
-        if hit.selection is summaries:
-            found.append(render.note_of_summary(surface.summary_at(hit.selection, hit.row)))
-        else:
-            found += map(render.note_of, stored_for([hit], scopes))
-    return found
+    return [render.note_of(found) for found in memory.relevant(search)]

@@ -21,6 +21,12 @@ class Selection:
         self.among = among
         self.values = values
 
+    def without(self, rows: Iterable[int]) -> Selection:
+        among = self.among or "SELECT row FROM documents"
+        listed = ",".join(map(str, rows))
+        rest = f"SELECT row FROM ({among}) WHERE row NOT IN ({listed})"
+        return Selection(self.index, rest, self.values) if listed else self
+
     def rows(self, table: str, condition: str, values: Sequence[object], end: str) -> list[int]:
         among = f"AND +{table}.rowid IN ({self.among})" if self.among else ""
         sql = f"SELECT {table}.rowid FROM {table} WHERE {condition} {among} {end}"

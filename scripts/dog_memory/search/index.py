@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     Result = TypeVar("Result")
 
-VERSION = 1
+VERSION = 2
 FIELDS = ("title", "cues", "tags", "body")
 
 _TABLES = """
@@ -135,6 +135,20 @@ class Index:
             found += self.db.execute(sql.format(",".join("?" * len(some))), some).fetchall()
         return found
 
+    def scrub(self) -> None:
+        """Leave no trace of what was removed, which lingers in free pages and in the postings."""
+        if self.has_fts5:
+            fields = ", ".join(FIELDS)
+            self.db.execute("INSERT INTO postings (postings) VALUES ('delete-all')")
+            self.db.execute(
+                f"INSERT INTO postings (rowid, {fields}) SELECT row, {fields} FROM documents"
+            )
+        self.commit()
+        self.db.execute("VACUUM")
+
+    def is_sound(self) -> bool:
+        return bool(self.db.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)])
+
     def close(self) -> None:
         """Drop the connection, and with it whatever was not committed."""
         if self._connection is not None:
@@ -206,10 +220,13 @@ class Index:
         return layout
 
 
-def recovering(indexes: Sequence[Index], action: Callable[[], Result]) -> Result:
+def recovering(
+    indexes: Sequence[Index], action: Callable[[], Result], *, in_a_hurry: bool = False
+) -> Result:
     """Run `action`, which brings `indexes` up to date and uses them, whatever state they are in.
 
-    Damaged indexes are deleted and built again. Unwritable ones are built in memory.
+    Damaged indexes are deleted and built again. Unwritable ones are copied to memory, if there
+    is time.
     """
     for attempt in range(3):
         try:
@@ -217,6 +234,8 @@ def recovering(indexes: Sequence[Index], action: Callable[[], Result]) -> Result
         except (sqlite3.Error, OSError, BusyError) as error:
             if attempt == 0 and is_damage(error) and _discard_all(indexes):
                 continue
+            if in_a_hurry:
+                raise
             for index in indexes:
                 index.move_to_memory()
     return action()

@@ -23,6 +23,7 @@ _SPELLINGS = {
     **dict.fromkeys(("exclude", "excludes"), "exclude"),
     **{name: name for name in ("pull", "encoding", "projects")},
 }
+_FRONT_MATTER_BYTES = 64_000
 _OF_ONE_BASE = ("path", "exclude", "pull", "encoding", "projects")
 
 
@@ -39,15 +40,35 @@ class Base:
         self.encoding = encode(as_text(settings.get("encoding"))).decode().strip() or None
         # None leaves it to the folder: a repository is pulled, a part of one is not.
         self.pull = None if settings.get("pull") is None else is_true(settings["pull"])
-        # Folders and remotes of the projects in which it surfaces; None stands for all.
+        # Folders and remotes of the projects in which it is shown; None stands for all.
         self.projects = None if settings.get("projects") is None else as_list(settings["projects"])
 
-    def surfaces_in(self, project: Project) -> bool:
+    def is_shown_in(self, project: Project) -> bool:
         return self.projects is None or any(
             each == project.remote
             or os.path.realpath(os.path.expanduser(each)) in (project.root, project.main_root)
             for each in self.projects
         )
+
+    def leaves_out(self, path: str) -> bool:
+        """By a pattern, or by the note's own `dog: false`. Either counts before the next scan."""
+        if self.exclude:
+            from dog_memory.store.exclusions import Exclusions
+
+            if Exclusions(self.exclude).of_path(path):
+                return True
+        try:
+            if not os.path.isfile(self.file(path)):
+                return False
+            with open(self.file(path), "rb") as handle:
+                head = handle.read(_FRONT_MATTER_BYTES)
+        except (OSError, ValueError):
+            return False
+        if b"dog" not in head.replace(b"\0", b"").lower():
+            return False
+        from dog_memory.core import frontmatter
+
+        return frontmatter.opts_out(frontmatter.fields_of(decode(head, lossy=True)))
 
     def file(self, path: str) -> str:
         return os.path.join(self.path, *path.split("/"))

@@ -1,4 +1,4 @@
-"""The entry: one learning or core memory, as a JSON object."""
+"""The entry: one learning or core memory, as a JSON object and as it was found."""
 
 from __future__ import annotations
 
@@ -6,14 +6,87 @@ from dog_memory.core.text import encode, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
+
+    from dog_memory.store.mirror import Mirror
 
     Entry = dict[str, Any]
 
 MAX_ENTRY_BYTES = 64 * 1024
 MAX_DERIVED_TITLE = 200
-SIX_KEYS = ("ts", "tags", "title", "body", "files", "commit_sha")
-_KNOWN_KEYS = frozenset((*SIX_KEYS, "id", "cues", "pinned", "category", "scope", "replaces"))
+RULE = "rule"
+# Where an entry comes from, as the project sees it. The names appear as `source` in results.
+PROJECT, GLOBAL, TEAM, OTHER = "project", "global", "team", "other"
+KNOWLEDGE, SUMMARY = "knowledge", "summary"  # A core memory, and the summary of one note.
+CHANGED, MOVED, MISSING = "changed", "moved", "missing"
+_MAX_AUTHOR = 40
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(map(as_text, value))
+    return "" if value is None else str(value)
+
+
+def as_list(value: object, separator: str = ",") -> list[str]:
+    items = value if isinstance(value, list) else as_text(value).split(separator)
+    return list(dict.fromkeys(filter(None, (as_text(item).strip() for item in items))))
+
+
+def is_true(value: object) -> bool:
+    return str(value).strip().lower() in ("true", "yes", "on", "1")
+
+
+# What can be said of a key. One that is not in the table survives, is imported and is trusted,
+# but is not shared.
+ALWAYS = "is in every entry"
+TEXT = "must be a string, or a list of strings, in a draft"
+SHARED = "goes into the team's file"
+LOCAL = "is the user's to decide here, so is neither imported nor trusted from a teammate"
+VERSIONED = "describes one version, so an update does not inherit it"
+NOTES = "may be set by the model that reads the user's notes"
+REPORTED = "is added by results or by history, so a draft that has it does not store it"
+
+# key: (how it is read, or None to leave it as it is; what can be said of it)
+KEYS: dict[str, tuple[Callable[[Any], object] | None, set[str]]] = {
+    "ts": (as_text, {ALWAYS, SHARED, VERSIONED}),
+    "tags": (as_list, {ALWAYS, SHARED, TEXT, NOTES}),
+    "title": (lambda value: as_text(value).strip(), {ALWAYS, SHARED, TEXT, NOTES}),
+    "body": (as_text, {ALWAYS, SHARED, TEXT, NOTES}),
+    "files": (as_list, {ALWAYS, SHARED, TEXT, NOTES}),
+    "commit_sha": (lambda value: as_text(value).strip(), {ALWAYS, SHARED, VERSIONED}),
+    "id": (None, {SHARED}),
+    "cues": (lambda value: as_list(value, ";"), {SHARED, TEXT, NOTES}),
+    "kind": (None, {SHARED}),
+    "triggers": (None, {SHARED}),
+    "fingerprints": (None, {SHARED, VERSIONED}),
+    "branch": (None, {VERSIONED}),
+    "conflicts_with": (None, {LOCAL, VERSIONED}),
+    "pinned": (is_true, {LOCAL}),
+    "scope": (None, {LOCAL}),
+    "replaces": (None, {LOCAL}),
+    "category": (None, {LOCAL, NOTES}),
+    "base": (None, {LOCAL}),
+    "source": (None, {REPORTED}),
+    "flags": (None, {REPORTED}),
+    "notices": (None, {REPORTED}),
+    "duplicate": (None, {REPORTED}),
+    "related": (None, {REPORTED}),
+    "retired": (None, {REPORTED}),
+    "retired_ts": (None, {REPORTED}),
+}
+_READERS = [(key, read, ALWAYS in traits) for key, (read, traits) in KEYS.items() if read]
+
+
+def keys_that(trait: str) -> list[str]:
+    return [key for key, (_, traits) in KEYS.items() if trait in traits]
+
+
+def without(trait: str, entry: Entry) -> Entry:
+    """A copy that lacks the keys of which `trait` is said, however they are spelled."""
+    unwanted = keys_that(trait)
+    return {key: value for key, value in entry.items() if key.strip().lower() not in unwanted}
 
 
 def entry_from(value: dict[str, Any] | None) -> Entry | None:
@@ -24,31 +97,23 @@ def entry_from(value: dict[str, Any] | None) -> Entry | None:
     if value is None:
         return None
     entry = with_known_keys(value)
-    body = as_text(entry.get("body"))
-    title = as_text(entry.get("title")).strip() or title_from(body)
-    if not title:
-        return None
-    entry.update(
-        ts=as_text(entry.get("ts")),
-        tags=as_list(entry.get("tags")),
-        title=title,
-        body=body,
-        files=as_list(entry.get("files")),
-        commit_sha=as_text(entry.get("commit_sha")).strip(),
-    )
-    if "cues" in entry:
-        entry["cues"] = as_list(entry["cues"], ";")
-    if "pinned" in entry:
-        entry["pinned"] = is_true(entry["pinned"])
-    return entry
+    for key, read, is_always in _READERS:
+        if is_always or key in entry:
+            entry[key] = read(entry.get(key))
+    entry["title"] = entry["title"] or title_from(entry["body"])
+    return entry if entry["title"] else None
+
+
+def in_stored_order(entry: Entry) -> Entry:
+    return {**dict.fromkeys(keys_that(ALWAYS)), **entry}
 
 
 def with_known_keys(value: dict[str, Any]) -> dict[str, Any]:
     """A copy in which keys such as "Title" have their usual spelling."""
     known = dict(value)
-    for key in value.keys() - _KNOWN_KEYS:
+    for key in value.keys() - KEYS.keys():
         usual = key.strip().lower()
-        if usual in _KNOWN_KEYS and usual not in known:
+        if usual in KEYS and usual not in known and REPORTED not in KEYS[usual][1]:
             known[usual] = known.pop(key)
     return known
 
@@ -80,6 +145,15 @@ def lesson_of(entry: Entry) -> str:
     return " ".join(entry["title"].split()) + "\n" + " ".join(entry["body"].split())
 
 
+def is_rule(entry: Entry) -> bool:
+    return as_text(entry.get("kind")).strip().lower() == RULE
+
+
+def is_pattern(cited: str) -> bool:
+    """Whether an item of `files` is a file pattern as well as a path."""
+    return "*" in cited or "{" in cited
+
+
 def cited_files(entry: Entry) -> list[str]:
     """Its files, unless dog only guessed them."""
     return [] if entry.get("files_guessed") else list(entry["files"])
@@ -90,16 +164,46 @@ def fingerprints_of(entry: Entry) -> dict[str, Any]:
     return stored if isinstance(stored, dict) else {}
 
 
-def as_text(value: object) -> str:
-    if isinstance(value, list):
-        return "\n".join(map(as_text, value))
-    return "" if value is None else str(value)
+class Found:
+    """An entry with its origin and, once `Memory.check` has seen it, its freshness."""
 
+    def __init__(
+        self, place: Mirror, row: int, entry_id: str, saved: float, raw: bytes, entry: Entry
+    ) -> None:
+        self.place = place
+        self.source = place.source
+        self.row = row
+        self.id = entry["id"] = entry_id
+        self.saved = saved
+        self.raw = raw
+        self.entry = entry
+        # For each cited file that is not as it was: its flag, its path, and where it moved to.
+        self.changes: list[tuple[str, str, str]] = []
+        self.other_branch = ""
 
-def as_list(value: object, separator: str = ",") -> list[str]:
-    items = value if isinstance(value, list) else as_text(value).split(separator)
-    return list(dict.fromkeys(filter(None, (as_text(item).strip() for item in items))))
+    def origin(self) -> str:
+        """Whose entry it is, in a few words. An author's name cannot pass for anything more."""
+        name = as_text(self.entry.get("author"))[: 2 * _MAX_AUTHOR]
+        words = "".join(each if each.isalnum() or each in ".-'_" else " " for each in name).split()
+        author = shorten(" ".join(words), _MAX_AUTHOR)
+        return {
+            TEAM: f"team, by {author}" if author else "team",
+            KNOWLEDGE: "knowledge base",
+            OTHER: f"from {self.place.name}",
+        }.get(self.source, self.source)
 
+    def flags(self) -> list[str]:
+        return sorted({flag for flag, _, _ in self.changes})
 
-def is_true(value: object) -> bool:
-    return str(value).strip().lower() in ("true", "yes", "on", "1")
+    def notices(self) -> list[str]:
+        wording = {CHANGED: "{} has changed", MOVED: "{} has moved to {}", MISSING: "{} is gone"}
+        changes = [wording[flag].format(path, target) for flag, path, target in self.changes]
+        notices = [f"Since it was saved: {'; '.join(changes)}."] if changes else []
+        if self.other_branch:
+            notices.append(f"Saved on branch {self.other_branch}.")
+        return notices
+
+    def as_json(self) -> Entry:
+        reported = {"source": self.source, "flags": self.flags(), "notices": self.notices()}
+        where = {"project": self.place.name} if self.source == OTHER else {}
+        return {**self.entry, **reported, **where}

@@ -8,60 +8,75 @@ import stat
 from dog_memory.core import git
 from dog_memory.core.paths import is_inside
 from dog_memory.core.text import shorten
-from dog_memory.learnings.infer import nearby_files
-from dog_memory.learnings.sources import KNOWLEDGE, PROJECT, TEAM
-from dog_memory.store.entry import as_text, cited_files, fingerprints_of
+from dog_memory.store.entry import (
+    CHANGED,
+    KNOWLEDGE,
+    MISSING,
+    MOVED,
+    PROJECT,
+    TEAM,
+    as_text,
+    cited_files,
+    fingerprints_of,
+    is_pattern,
+    is_rule,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from dog_memory.core.project import Project
-    from dog_memory.learnings.catalog import Stored
-    from dog_memory.store.entry import Entry
+    from dog_memory.store.entry import Entry, Found
 
     Change = tuple[str, str, str]  # flag, cited path, where it moved to
 
-CHANGED, MOVED, MISSING = "changed", "moved", "missing"
 _MAX_FILES_CHECKED = 20
 _MAX_BRANCH = 100
 
 
-class Freshness:
-    def __init__(self) -> None:
-        self.changes: list[Change] = []
-        self.other_branch = ""
-
-    def flags(self) -> list[str]:
-        return sorted({flag for flag, _, _ in self.changes})
-
-    def notices(self) -> list[str]:
-        wording = {CHANGED: "{} has changed", MOVED: "{} has moved to {}", MISSING: "{} is gone"}
-        changes = [wording[flag].format(path, target) for flag, path, target in self.changes]
-        notices = [f"Since it was saved: {'; '.join(changes)}."] if changes else []
-        return notices + [f"Saved on branch {self.other_branch}."] * bool(self.other_branch)
-
-
-def check(project: Project, shown: Sequence[Stored], *, thorough: bool = False) -> list[Freshness]:
-    """One verdict for each entry. `thorough` looks for renames at any cost in time."""
+def check(project: Project, shown: Sequence[Found], thorough: bool) -> None:
     branch = project.branch()
-    verdicts = [Freshness() for _ in shown]
-    by_root: dict[str, list[tuple[Entry, Freshness]]] = {}
-    for stored, verdict in zip(shown, verdicts):
-        entry, is_about_here = stored.entry, stored.source.kind in (PROJECT, TEAM)
+    is_merged: dict[str, bool] = {}
+    by_root: dict[str, list[Found]] = {}
+    for found in shown:
+        entry, is_about_here = found.entry, found.source in (PROJECT, TEAM)
         saved_on = as_text(entry.get("branch"))
-        if is_about_here and project.is_git and saved_on != branch:
-            verdict.other_branch = shorten(saved_on, _MAX_BRANCH)
-        base = as_text(entry.get("base")) if stored.source.kind == KNOWLEDGE else ""
+        if is_about_here and project.is_git and saved_on not in ("", branch):
+            if saved_on not in is_merged and (thorough or len(is_merged) < _COMMITS_IN_A_HURRY):
+                is_merged[saved_on] = _is_merged(project, saved_on, entry["commit_sha"])
+            found.other_branch = "" if is_merged.get(saved_on) else shorten(saved_on, _MAX_BRANCH)
+        base = as_text(entry.get("base")) if found.source == KNOWLEDGE else ""
         if cited_files(entry) and (is_about_here or base):
-            by_root.setdefault(base or project.root, []).append((entry, verdict))
-    for root, pairs in by_root.items():
+            by_root.setdefault(base or project.root, []).append(found)
+    for root, some in by_root.items():
         # A knowledge base that is not mounted says nothing about its notes.
         if os.path.isdir(root):
-            folder = _Folder(root, [entry for entry, _ in pairs], thorough)
-            for entry, verdict in pairs:
-                verdict.changes = folder.changes(entry)
-    return verdicts
+            folder = _Folder(root, [found.entry for found in some], thorough)
+            for found in some:
+                found.changes = folder.changes(found.entry)
+
+
+def _is_merged(project: Project, branch: str, commit: str) -> bool:
+    """Whether all that the branch changed is here too, by a merge, a rebase or a squash."""
+    log = os.path.join(project.common_dir, "logs", "refs", "heads", branch)
+    tip = commit if git.is_commit_id(commit) else ""  # A merged branch is often deleted.
+    if is_inside(log, project.common_dir) and os.path.isfile(log):
+        with open(log, "rb") as handle:
+            if b"\tcommit" not in handle.read():
+                return False  # Its work has not been committed yet.
+        tip = f"refs/heads/{branch}"
+
+    def differing(*revisions: str) -> set[str] | None:
+        names = ("diff", "--name-only", "--no-renames", "-z", *revisions, "--")
+        listed = git.git(project.root, *names, timeout=_SECONDS_IN_A_HURRY)
+        return None if listed is None else set(listed.split("\0")) - {""}
+
+    changed = differing(f"HEAD...{tip}") if tip else None
+    if not changed:
+        return changed is not None
+    lacking = differing("HEAD", tip)
+    return lacking is not None and lacking.isdisjoint(changed)
 
 
 class _Folder:
@@ -73,11 +88,12 @@ class _Folder:
         self._committed = _committed_fingerprints(root, entries)
         self._now: dict[str, str | None] = {}
         self._as_git_has_it: dict[tuple[str, str], bool] = {}
-        self._moves: Moves | None = None
+        self._search: _FileSearch | None = None
 
     def changes(self, entry: Entry) -> list[Change]:
         found = (self._change(*cited, entry["commit_sha"]) for cited in _cited(entry).items())
-        return [change for change in found if change]
+        # A rule holds whatever becomes of the text of the files that it is about.
+        return [each for each in found if each and not (each[0] == CHANGED and is_rule(entry))]
 
     def _change(self, path: str, noted: str | None, commit: str) -> Change | None:
         saved = self._committed.get((commit, path)) if noted is None else noted
@@ -87,7 +103,13 @@ class _Folder:
         if now is None or saved in (now, ABSENT):
             return None
         if now == ABSENT:
-            target = self._moved_to(path, saved, commit)
+            if is_pattern(path) and not saved:
+                return None
+            self._search = self._search or _FileSearch(self._root, self._thorough)
+            spelled = _as_git_spells(self._root, path)
+            if self._search.is_outside_sparse_checkout(spelled):
+                return None
+            target = self._search.target(spelled, saved, commit)
             return (MOVED, path, target) if target else (MISSING, path, "")
         if not saved or (noted is None and self._is_blob(path, saved)):
             return None
@@ -97,11 +119,6 @@ class _Folder:
         if (path, saved) not in self._as_git_has_it:
             self._as_git_has_it[path, saved] = is_blob(self._root, path, saved)
         return self._as_git_has_it[path, saved]
-
-    def _moved_to(self, path: str, saved: str | None, commit: str) -> str | None:
-
-        self._moves = self._moves or Moves(self._root, self._thorough)
-        return self._moves.target(_as_git_spells(self._root, path), saved, commit)
 
 
 def _cited(entry: Entry) -> dict[str, str | None]:
@@ -215,10 +232,13 @@ def _of_content(content: bytes, algorithm: str = "sha1") -> str:
 _COMMITS_IN_A_HURRY = 3
 _SECONDS_IN_A_HURRY = 0.3
 _MAX_UNTRACKED = 2000
+_NOT_THE_PROJECTS_OWN = ("node_modules", "__pycache__", "venv", "target", "dist", "build")
 _RENAMES = ("diff-index", "--cached", "--relative", "-M", "--diff-filter=R", "--name-status", "-z")
 
 
-class Moves:
+class _FileSearch:
+    """Finds where a cited file went."""
+
     def __init__(self, root: str, thorough: bool) -> None:
         self._root = root
         self._thorough = thorough
@@ -233,11 +253,18 @@ class Moves:
         same = self._with_content(f"{size}-{content}") if is_distinctive else None
         return same or self._renames_since(commit).get(path)
 
+    def is_outside_sparse_checkout(self, path: str) -> bool:
+        before, found, _ = self._staged().partition(f"\t{path}\0")
+        return bool(found) and before.rpartition("\0")[2].startswith("S ")
+
+    def _staged(self) -> str:
+        if self._tracked is None:
+            self._tracked = self._git("ls-files", "--stage", "-t", "-z") or ""
+        return self._tracked
+
     def _with_content(self, saved: str) -> str | None:
         size, _, content = saved.partition("-")
-        if self._tracked is None:
-            self._tracked = self._git("ls-files", "--stage", "-z") or ""
-        listed = self._tracked.partition(f" {content}")[2].partition("\0")[0].partition("\t")[2]
+        listed = self._staged().partition(f" {content}")[2].partition("\0")[0].partition("\t")[2]
         if listed and fingerprint(self._root, listed) == saved:
             return listed
         alike = self._untracked().get(size, [])
@@ -266,3 +293,15 @@ class Moves:
     def _git(self, *arguments: str) -> str | None:
         timeout = 30 if self._thorough else _SECONDS_IN_A_HURRY
         return git.git(self._root, *arguments, timeout=timeout)
+
+
+def nearby_files(root: str) -> list[str]:
+    """Files under a folder that git does not know, as many as can be listed quickly."""
+    found: list[str] = []
+    for visited, (folder, subfolders, names) in enumerate(os.walk(root)):
+        subfolders[:] = [s for s in subfolders if s[0] != "." and s not in _NOT_THE_PROJECTS_OWN]
+        prefix = os.path.join(folder, "")[len(os.path.join(root, "")) :].replace(os.sep, "/")
+        found += [prefix + name for name in names if name[0] != "."]
+        if len(found) + 10 * visited > _MAX_UNTRACKED:
+            break
+    return found[:_MAX_UNTRACKED]

@@ -16,9 +16,9 @@ from dog_memory.core.paths import cache_path, dog_home, inbox_path, state_path, 
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted
 from dog_memory.edits import apply, journal
-from dog_memory.learnings.library import Library
 from dog_memory.recall.brief import brief_text
 from dog_memory.search.index import Index
+from dog_memory.store.memory import Memory
 
 _DAY = 86400
 _RECENT_DAYS = 7
@@ -28,11 +28,11 @@ _MOST_NAMED = 5
 _LEAST_FREE_BYTES = 1_000_000
 
 
-def check_programs(checkup: Checkup, library: Library) -> None:
+def check_programs(checkup: Checkup, memory: Memory) -> None:
     probe = Index("probe")
     probe.move_to_memory()
     probe.state()
-    git_version = (git.git(library.project.root, "--version") or "").removeprefix("git version ")
+    git_version = (git.git(memory.project.root, "--version") or "").removeprefix("git version ")
     python, full_text = platform.python_version(), "with" if probe.has_fts5 else "without"
     checkup.show("Python", f"{python} at {with_tilde(sys.executable)}")
     checkup.show("SQLite", f"{sqlite3.sqlite_version}, {full_text} FTS5")
@@ -44,11 +44,11 @@ def check_programs(checkup: Checkup, library: Library) -> None:
     )
     if not probe.has_fts5:
         checkup.notes.append("Without FTS5 search is slower. Name a Python with it in DOG_PYTHON.")
-    if not git_version and library.project.is_git:
+    if not git_version and memory.project.is_git:
         checkup.faults.append("git cannot be run, so the origin is unknown. Put git on PATH.")
 
 
-def check_home(checkup: Checkup, _: Library) -> None:
+def check_home(checkup: Checkup, _: Memory) -> None:
     for folder in (dog_home(), dog_home("projects"), inbox_path(), state_path(), cache_path()):
         if os.path.lexists(folder) and not os.path.isdir(folder):
             checkup.faults.append(f"{with_tilde(folder)} is not a folder. Move it out of the way.")
@@ -63,7 +63,7 @@ def check_home(checkup: Checkup, _: Library) -> None:
         checkup.notes.append("Other users can look into ~/.dog. To close it: chmod 700 ~/.dog")
 
 
-def check_drafts(checkup: Checkup, _: Library) -> None:
+def check_drafts(checkup: Checkup, _: Memory) -> None:
     waiting = checkup.facts["drafts"] = inbox.waiting()
     checkup.show("Drafts", f"{len(waiting) or 'none'} waiting")
     if waiting:
@@ -74,7 +74,7 @@ def check_drafts(checkup: Checkup, _: Library) -> None:
         )
 
 
-def check_journal(checkup: Checkup, _: Library) -> None:
+def check_journal(checkup: Checkup, _: Memory) -> None:
     """Settle an apply or undo that was killed half way."""
     was_interrupted = journal.pending() is not None
     notes = apply.recover()
@@ -85,7 +85,7 @@ def check_journal(checkup: Checkup, _: Library) -> None:
     checkup.notes += notes
 
 
-def check_hook_log(checkup: Checkup, _: Library) -> None:
+def check_hook_log(checkup: Checkup, _: Memory) -> None:
     aged = [
         (time.time() - (clock.parse(failure.get("ts")) or 0), failure)
         for failure in failures.logged_failures()
@@ -104,9 +104,9 @@ def check_hook_log(checkup: Checkup, _: Library) -> None:
         )
 
 
-def check_brief(checkup: Checkup, library: Library) -> None:
+def check_brief(checkup: Checkup, memory: Memory) -> None:
     settings = Settings()
-    cost, limit = len(brief_text(library, settings)), settings["recall.session_start.characters"]
+    cost, limit = len(brief_text(memory, settings)), settings["recall.session_start.characters"]
     checkup.facts["brief"] = {"characters": cost, "limit": limit}
     text = f"{cost:,} of at most {limit:,} characters at the start of a session"
     checkup.show("Brief", text if settings.recalls("session_start") else "turned off")

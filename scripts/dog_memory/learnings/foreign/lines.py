@@ -10,10 +10,7 @@ from typing import Any
 from dog_memory.core import inbox, jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.learnings.foreign.record import ForeignStore, Record, as_words, last_written
-from dog_memory.store.entry import as_list, as_text, derive_id, entry_from, id_of
-
-# Where an entry stood in its old home says nothing about where it belongs here.
-_NOT_CARRIED_OVER = ("pinned", "scope", "replaces", "category", "base")
+from dog_memory.store.entry import LOCAL, as_list, as_text, derive_id, entry_from, id_of, without
 
 
 def read_lines(path: str) -> ForeignStore:
@@ -59,7 +56,7 @@ def _from_dog(where: str, value: dict[str, Any], written: str) -> Record:
         return Record(where, {}, 'it has no "title", "body" or "insight".')
     if "retired" in entry:
         return Record(where, {}, "it is from a history: it was replaced or forgotten.")
-    kept = {key: entry[key] for key in entry if key.strip().lower() not in _NOT_CARRIED_OVER}
+    kept = without(LOCAL, entry)
     return Record(where, {**kept, "id": id_of(entry), "ts": entry["ts"] or written})
 
 

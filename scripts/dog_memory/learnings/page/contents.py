@@ -8,31 +8,28 @@ from collections import Counter
 from dog_memory.core import clock
 from dog_memory.core.project import Project, find_project
 from dog_memory.core.text import printable
-from dog_memory.learnings import display
-from dog_memory.learnings.catalog import Catalog, Stored
-from dog_memory.learnings.library import Library, existing
-from dog_memory.learnings.sources import GLOBAL, KNOWLEDGE, TEAM
-from dog_memory.store import folders, freshness
-from dog_memory.store.entry import as_text, cited_files
-from dog_memory.store.freshness import Freshness
+from dog_memory.store import folders
+from dog_memory.store.entry import (
+    GLOBAL,
+    KNOWLEDGE,
+    OTHER,
+    PROJECT,
+    TEAM,
+    Found,
+    as_text,
+    cited_files,
+)
+from dog_memory.store.memory import Memory
+from dog_memory.store.mirror import Mirror
 
 Card = dict[str, object]
 
 _PLACES = {GLOBAL: "Global", KNOWLEDGE: "Core memories"}
 
 
-def cards(library: Library) -> list[Card]:
+def cards(memory: Memory) -> list[Card]:
     """Newest first."""
-    catalogs = [*library.learnings(), *existing([library.core_memories()])]
-    found = _cards_of(library, catalogs, _address(library.project))
-    for other in library.of_other_projects():
-        folder = os.path.dirname(other.source.path)
-        owner = _owner(folder, library)
-        # Freshness is judged in a project's own checkout, if that is still on this machine.
-        reader, catalog = (owner, owner.in_folder(folder)) if owner else (library, other)
-        address = _address(owner.project) if owner else other.source.name
-        found += _cards_of(reader, [catalog], address)
-        catalog.index.close()
+    found = _cards_of(memory, memory.everything())
     names = _short_names({str(card["place"]) for card in found})
     found = [{**card, "place": names[str(card["place"])]} for card in found]
     return sorted(found, key=lambda card: str(card.get("ts", "")))[::-1]
@@ -56,21 +53,30 @@ def _short_names(addresses: set[str]) -> dict[str, str]:
     }
 
 
-def _cards_of(library: Library, catalogs: list[Catalog], project: str) -> list[Card]:
-    entries = library.entries(catalogs)
-    verdicts = freshness.check(library.project, entries)
-    return [_card(stored, verdict, project) for stored, verdict in zip(entries, verdicts)]
+def _cards_of(memory: Memory, entries: list[Found]) -> list[Card]:
+    by_place: dict[Mirror, list[Found]] = {}
+    for each in entries:
+        by_place.setdefault(each.place, []).append(each)
+    cards = []
+    for place, some in by_place.items():
+        # Freshness is judged in a project's own checkout, if that is still on this machine.
+        owner = _owner(os.path.dirname(place.path), memory) if place.source == OTHER else memory
+        for each in some if owner and place.source == OTHER else ():
+            each.source = PROJECT
+        (owner or memory).check(some)
+        cards += [_card(each, _address(owner.project) if owner else place.name) for each in some]
+    return cards
 
 
-def _card(stored: Stored, verdict: Freshness, project: str) -> Card:
-    entry, kind = stored.entry, stored.source.kind
+def _card(stored: Found, project: str) -> Card:
+    entry, kind = stored.entry, stored.source
     texts = {
         "id": stored.id,
         "ts": clock.timestamp(stored.saved) if stored.saved else "",
         "title": entry["title"],
         "body": entry["body"],
         "place": _PLACES.get(kind, project),
-        "team": display.origin(stored) if kind == TEAM else "",
+        "team": stored.origin() if kind == TEAM else "",
         "category": as_text(entry.get("category")),
         "commit": entry["commit_sha"],
     }
@@ -78,20 +84,20 @@ def _card(stored: Stored, verdict: Freshness, project: str) -> Card:
         "tags": entry["tags"],
         "files": cited_files(entry),
         "cues": entry.get("cues", []),
-        "flags": verdict.flags(),
-        "notices": verdict.notices(),
+        "flags": stored.flags(),
+        "notices": stored.notices(),
     }
     card: Card = {key: printable(text) for key, text in texts.items() if text}
     card.update({key: list(map(printable, items)) for key, items in lists.items() if items})
     return {**card, "pinned": True} if entry.get("pinned") else card
 
 
-def _owner(folder: str, library: Library) -> Library | None:
+def _owner(folder: str, memory: Memory) -> Memory | None:
     checkouts = folders.read_claim(folder).get("checkouts")
     for checkout in checkouts if isinstance(checkouts, list) else []:
         path = as_text(checkout.get("path")) if isinstance(checkout, dict) else ""
         if os.path.isdir(path):
-            owner = Library(find_project(path), library.progress)
+            owner = Memory(find_project(path), memory.patience)
             if folder in owner.folders:
                 return owner
     return None

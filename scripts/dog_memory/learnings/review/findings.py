@@ -5,14 +5,11 @@ from __future__ import annotations
 import functools
 from typing import NamedTuple
 
-from dog_memory.learnings.catalog import Stored
-from dog_memory.learnings.library import Library, existing
-from dog_memory.learnings.recall_counts import recall_counts
 from dog_memory.learnings.review.claims import Stance, clash, content_of
 from dog_memory.learnings.review.pairs import Texts, grouped
-from dog_memory.learnings.sources import TEAM
-from dog_memory.store import freshness
-from dog_memory.store.freshness import MISSING, Freshness
+from dog_memory.store import usage
+from dog_memory.store.entry import MISSING, TEAM, Found
+from dog_memory.store.memory import Memory
 
 OFTEN = 10
 _COMPARED_CHARACTERS = 800
@@ -26,8 +23,8 @@ _WORDED_ALIKE = 0.45
 
 
 class Contradiction(NamedTuple):
-    earlier: Stored
-    later: Stored
+    earlier: Found
+    later: Found
     reason: str
 
 
@@ -35,34 +32,34 @@ class Findings(NamedTuple):
     """Each list has what is newest or most recalled first."""
 
     examined: int
-    stale: list[Stored]
+    stale: list[Found]
     contradictions: list[Contradiction]
-    duplicates: list[list[Stored]]
-    without_cues: list[Stored]
-    often_recalled: list[Stored]
+    duplicates: list[list[Found]]
+    without_cues: list[Found]
+    often_recalled: list[Found]
     recalls: dict[str, int]
-    verdicts: dict[Stored, Freshness]
 
 
-def review(library: Library) -> Findings:
-    entries = library.entries([*library.learnings(), *existing([library.core_memories()])])
-    recalls = recall_counts()
+def review(memory: Memory) -> Findings:
+    entries = memory.everything()
+    recalls = {key: events[usage.RECALLED] for key, events in usage.counts().items()}
     by_use = sorted(entries, key=lambda stored: recalls.get(stored.id, 0))[::-1]
-    verdicts = _freshness(library, by_use)
+    memory.check(by_use)
+    # Tracing a rename asks git once for each commit, so only the first few are traced.
+    memory.check([each for each in by_use if MISSING in each.flags()][:_MOST_TRACED], thorough=True)
     contradictions, duplicates = compare(entries)
     return Findings(
         examined=len(entries),
-        stale=[stored for stored in by_use if verdicts[stored].changes],
+        stale=[stored for stored in by_use if stored.changes],
         contradictions=contradictions,
         duplicates=duplicates,
-        without_cues=[s for s in by_use if not s.entry.get("cues") and s.source.kind != TEAM],
+        without_cues=[s for s in by_use if not s.entry.get("cues") and s.source != TEAM],
         often_recalled=[stored for stored in by_use if recalls.get(stored.id, 0) >= OFTEN],
         recalls=recalls,
-        verdicts=verdicts,
     )
 
 
-def compare(entries: list[Stored]) -> tuple[list[Contradiction], list[list[Stored]]]:
+def compare(entries: list[Found]) -> tuple[list[Contradiction], list[list[Found]]]:
     """Likely contradictions, at most one for each later entry, and groups of near duplicates."""
     titles = [stored.entry["title"][:_OPENING] for stored in entries]
     bodies = [stored.entry["body"][:_COMPARED_CHARACTERS] for stored in entries]
@@ -98,10 +95,3 @@ def _is_near_duplicate(of_both: float, of_shorter: float, of_titles: float) -> b
     return of_both >= _SAME_WORDS or (
         is_plausible and (of_shorter >= _WITHIN_THE_OTHER or of_titles >= _SAME_WORDS)
     )
-
-
-def _freshness(library: Library, entries: list[Stored]) -> dict[Stored, Freshness]:
-    """Tracing a rename asks git once for each commit, so only the first few are traced."""
-    verdicts = dict(zip(entries, freshness.check(library.project, entries)))
-    lost = [stored for stored in entries if MISSING in verdicts[stored].flags()][:_MOST_TRACED]
-    return verdicts | dict(zip(lost, freshness.check(library.project, lost, thorough=True)))

@@ -8,9 +8,8 @@ from typing import TypeVar
 from dog_memory.core import clock
 from dog_memory.core.text import counted, one_line, shorten
 from dog_memory.learnings import display
-from dog_memory.learnings.catalog import Stored
 from dog_memory.learnings.review.findings import Contradiction, Findings
-from dog_memory.store.entry import cited_files
+from dog_memory.store.entry import Found, cited_files
 
 Item = TypeVar("Item")
 
@@ -33,10 +32,10 @@ def as_text(found: Findings, limit: int, characters: int) -> str:
         more = [f"{len(items) - len(shown):,} more not shown."] * (len(items) > len(shown))
         return "\n".join([f"## {heading} ({len(items):,})", *shown, *more]) if items else ""
 
-    def stale(stored: Stored) -> list[str]:
-        return _entry(stored) + [_cut(each, 300) for each in found.verdicts[stored].notices()]
+    def stale(stored: Found) -> list[str]:
+        return _entry(stored) + [_cut(each, 300) for each in stored.notices()]
 
-    def recalled(stored: Stored) -> list[str]:
+    def recalled(stored: Found) -> list[str]:
         return [*_entry(stored), f"Recalled {counted(found.recalls[stored.id], 'time')}."]
 
     sections = [
@@ -55,8 +54,8 @@ def as_text(found: Findings, limit: int, characters: int) -> str:
 
 
 def as_json(found: Findings) -> dict[str, object]:
-    def entries(group: Sequence[Stored]) -> list[dict[str, object]]:
-        return [display.as_json(stored, found.verdicts[stored]) for stored in group]
+    def entries(group: Sequence[Found]) -> list[dict[str, object]]:
+        return [stored.as_json() for stored in group]
 
     return {
         "examined": found.examined,
@@ -78,13 +77,13 @@ def _contradiction(pair: Contradiction) -> list[str]:
     return [f"They differ: {_cut(pair.reason, 100)}", *_entry(pair.earlier), *_entry(pair.later)]
 
 
-def _group(group: list[Stored]) -> list[str]:
+def _group(group: list[Found]) -> list[str]:
     lines = [line for stored in group[-_MOST_IN_A_GROUP:] for line in _entry(stored)]
     newest = f", of which the newest {_MOST_IN_A_GROUP}" * (len(group) > _MOST_IN_A_GROUP)
     return [f"{len(group):,} alike{newest}:", *lines]
 
 
-def _entry(stored: Stored) -> list[str]:
+def _entry(stored: Found) -> list[str]:
     entry = stored.entry
     heading = f"[{clock.day(entry['ts'])}] {_cut(entry['title'], 120)} ({display.label(stored)})"
     has_more = entry["body"].strip() not in ("", entry["title"])
