@@ -32,6 +32,12 @@ def queries():
 
 
 @functools.cache
+def project_memories():
+    """A real project's memories, oldest first. They have no cues."""
+    return read_lines(DATA / "project-memories.jsonl")
+
+
+@functools.cache
 def _pages():
     """The tldr pages as learnings, the English ones first."""
     pages = []

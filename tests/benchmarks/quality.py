@@ -51,6 +51,12 @@ def ranking_rows():
         yield row("`grep -i` and `jq`, no cues", Pipeline(here).search)
 
 
+def told_by(here, name, **fields):
+    """What the model is told for an event."""
+    answer = json.loads(here.dog("hook", stdin=here.event(name, **fields)) or "{}")
+    return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
 def recall_rates(size, queries):
     """The share of prompts that get a relevant note, and of unrelated ones that get no note."""
     wanting = [query for query in queries if query["kind"] == "prompt"]
@@ -60,7 +66,7 @@ def recall_rates(size, queries):
         with place() as here:
             ids = {entry["note"]: entry["id"] for entry in here.save(entries)}
             for query in asked:
-                told = here.dog("hook", stdin=here.event("UserPromptSubmit", prompt=query["query"]))
+                told = told_by(here, "UserPromptSubmit", prompt=query["query"])
                 if query["relevant"]:
                     recalled.append(any(f"(id {ids[name]};" in told for name in query["relevant"]))
                 else:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.benchmarks import corpus
+from tests.benchmarks import corpus, tasks
 from tests.benchmarks.measuring import place
 from tests.benchmarks.quality import hit_rates, recall_rates, searcher
 
@@ -20,3 +20,12 @@ def test_search_finds_the_wanted_note(with_cues, floors):
 def test_the_prompt_hook_recalls_and_otherwise_stays_silent():
     recalled, quiet = recall_rates(200, corpus.queries())
     assert recalled >= 0.90 and quiet >= 0.95
+
+
+@pytest.mark.slow
+def test_real_tasks_are_helped_and_other_projects_prompts_get_nothing():
+    with place() as here:
+        rates = tasks.task_rates(here)
+        assert rates["title"][0] >= 0.55 and rates["full"][0] >= 0.75, rates
+        assert all(helpful >= 0.40 for _, helpful in rates.values()), rates
+        assert tasks.silence(here) >= 0.92

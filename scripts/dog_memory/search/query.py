@@ -17,13 +17,14 @@ MAX_CONCEPTS = 48
 # How many matches FTS5 is asked to rank. More take longer and change almost no result.
 MATCH_BUDGET = 5000
 
-# How much a stand-in counts, beside 1 for the word itself.
+# How much another word counts, beside 1 for the word itself.
 ABBREVIATION = 0.8
 SYNONYM = 0.5
 JOINED = 0.8
 CORRECTION = 0.8
 SINGLE_CHARACTER = 0.3
 FILLER_WORTH = 0.75
+STRESS = 3
 # A CJK word is counted several times over, in pairs and singly.
 UNSPACED_WORTH = 0.6
 # Under 1, so that one rare word that is beside the point does not outweigh several apt ones.
@@ -46,6 +47,7 @@ class Concept:
         # A character of a longer CJK word adds to a score, but does not make a match.
         self.selects = True
         self.is_corrected = False
+        self.stress = 1
         self.holders = 0
         self.rarity = 0.0
 
@@ -57,6 +59,7 @@ class Query:
     """A text, weighed against the indexes that will be searched as if they were one.
 
     `corrects` allows for typos. `is_literal` looks only for the text's rarest words, as they are.
+    The words of `stressed`, such as a long text's heading, count several times.
     """
 
     def __init__(
@@ -66,6 +69,7 @@ class Query:
         *,
         corrects: bool = True,
         is_literal: bool = False,
+        stressed: str = "",
     ) -> None:
         self.match_budget = MATCH_BUDGET // 4 if is_literal else MATCH_BUDGET
         if len(text) > MAX_CHARACTERS:  # People put the question before or after what they paste.
@@ -89,12 +93,14 @@ class Query:
         spelled = words(text)
         concepts = _concepts(spelled, self.folded)
         if not is_literal:
-            _add_stand_ins(concepts, spelled)
+            _add_other_words(concepts, spelled)
         self._look_up(term for concept in concepts for term in concept.weights)
         if corrects and not is_literal:
             for concept in self._misspelled(concepts)[:_MAX_CORRECTED_WORDS]:
                 self._correct(concept)
+        stressed_terms = {term for _, term in words(stressed)}
         for concept in concepts:
+            concept.stress = STRESS if concept.term in stressed_terms else 1
             self._weigh(concept)
         self.all_concepts = concepts
         known = [concept for concept in concepts if concept.weights]
@@ -130,7 +136,7 @@ class Query:
         ]
 
     def _correct(self, concept: Concept) -> None:
-        """Let known words one slip of the finger away stand in for an unknown one."""
+        """Let known words one slip of the finger away count for an unknown one."""
         word = concept.word
         near = _slips(concept.term) | {stem(each) for each in _likely_slips(word)}
         self._look_up(near)
@@ -147,7 +153,7 @@ class Query:
         holders = self.frequency.get(concept.term, holders)
         concept.holders = holders
         concept.rarity = self.rarity_of(holders) * (FILLER_WORTH if concept.kind == FILLER else 1)
-        concept.rarity *= UNSPACED_WORTH if is_unspaced(concept.term[0]) else 1
+        concept.rarity *= concept.stress * (UNSPACED_WORTH if is_unspaced(concept.term[0]) else 1)
 
     def rarity_of(self, holders: int) -> float:
         odds = (max(self.documents - holders, 0) + 0.5) / (holders + 0.5)
@@ -165,7 +171,7 @@ def _concepts(spelled: list[tuple[str, str]], folded: str) -> list[Concept]:
     return list(concepts.values())
 
 
-def _add_stand_ins(concepts: list[Concept], spelled: list[tuple[str, str]]) -> None:
+def _add_other_words(concepts: list[Concept], spelled: list[tuple[str, str]]) -> None:
     from dog_memory.search.lexicon import same_as, similar_to
 
     for concept in concepts:

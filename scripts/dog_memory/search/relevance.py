@@ -1,7 +1,7 @@
 """Decides which documents bear on a text so clearly that they are worth showing unasked.
 
-A document must explain the text: the evidence for it has to clear a bar that rises with each
-rare word of the text that it lacks. docs/benchmarks.md says how the weights were chosen.
+The evidence for a document must clear a bar that rises with the rare words of the text that it
+lacks, unless the text is in the store's own words. docs/benchmarks.md explains the weights.
 """
 
 from __future__ import annotations
@@ -22,12 +22,17 @@ if TYPE_CHECKING:
     from dog_memory.search.rank import Hit
 
 # The evidence of a word that is there, and how far one that is not raises the bar.
-FOUND = {FILLER: 0.7, COMMON: 0.75, TELLING: 1.0}
-LACKING = {FILLER: 0.0, COMMON: 0.1, TELLING: 0.2}
-TAG, HEADING, ADJACENT_PAIR = 0.3, 0.9, 0.12
-BAR = 0.745
+FOUND = {FILLER: 0.3, COMMON: 0.3, TELLING: 1.0}
+LACKING = {FILLER: 0.0, COMMON: 0.5, TELLING: 1.0}
+TAG, HEADING, ADJACENT_PAIR = 0.8, 0.9, 0.3
+BAR = 0.75
+# A word that no document holds may be the name of what is to be made, so it says less.
+NEW_WORD = 0.7
+# A word that this share of the documents hold is the store's own. Such words show that the text
+# is about the store's subject, where no one document will explain all of it.
+OWN_WORD_SHARE, OWN_WORDS_RELIEF = 0.1, 6.0
 # Cues are more ways to match, and a large store has more entries that match by chance.
-BAR_WITH_CUES = 1.2
+BAR_WITH_CUES = 1.15
 STORE_SIZE_POWER = 0.02
 # A text's ends get a second chance, so they must do better.
 BAR_FOR_AN_END = 1.2
@@ -43,9 +48,12 @@ _IMAGINED_DOCUMENTS = 100
 
 def clearly_relevant(selections: Sequence[Selection], text: str, caution: float = 1.0) -> list[Hit]:
     """Best first. `caution` multiplies the bar."""
-    hits = _clearing(selections, text, caution)
-    for end in [] if hits else _ends_of(text):
-        hits += _clearing(selections, end, caution * BAR_FOR_AN_END)
+    ends = _ends_of(text)
+    indexes = [selection.index for selection in selections]
+    whole = Query(text, indexes, corrects=False, stressed=ends[0] if ends else "")
+    hits = _clearing(selections, whole, caution)
+    for end in [] if hits else ends:
+        hits += _clearing(selections, Query(end, indexes, corrects=False), caution * BAR_FOR_AN_END)
     return hits
 
 
@@ -78,8 +86,7 @@ def _ends_of(text: str) -> list[str]:
     return [" ".join(words) for words in ends]
 
 
-def _clearing(selections: Sequence[Selection], text: str, caution: float) -> list[Hit]:
-    query = Query(text, [selection.index for selection in selections], corrects=False)
+def _clearing(selections: Sequence[Selection], query: Query, caution: float) -> list[Hit]:
     if all(concept.kind == FILLER for concept in query.concepts):
         return []
     hits = rank(selections, query, _MOST_HITS, _POOL, phrases=False)
@@ -92,7 +99,7 @@ def _evidence(hit: Hit, query: Query) -> float:
     if TELLING not in kinds and (COMMON not in kinds or len(kinds) < 2):
         return 0.0
     words = sum(
-        FOUND[concept.kind] * _rarity(concept, query) * strength
+        FOUND[concept.kind] * _rarity(concept, query) * concept.stress * strength
         for concept, strength in hit.strengths.items()
     )
     pairs = ADJACENT_PAIR * min(hit.adjacent_pairs, 3)
@@ -100,13 +107,20 @@ def _evidence(hit: Hit, query: Query) -> float:
 
 
 def _bar(hit: Hit, query: Query) -> float:
-    unexplained = sum(
-        LACKING[concept.kind] * _rarity(concept, query)
-        for concept in query.all_concepts
-        if concept.selects and concept not in hit.strengths
-    )
+    lacking = [each for each in query.concepts if each.selects and each not in hit.strengths]
+    new = [each for each in query.all_concepts if each.selects and not each.weights]
+    unexplained = sum(LACKING[each.kind] * _rarity(each, query) for each in lacking)
+    unexplained += NEW_WORD * sum(LACKING[each.kind] for each in new)
+    unexplained *= math.exp(-OWN_WORDS_RELIEF * _share_of_own_words(query))
     chances = math.pow(query.documents + 10, STORE_SIZE_POWER)
-    return BAR * (1 + unexplained) * chances * (BAR_WITH_CUES if hit.fields[1] else 1)
+    return BAR * math.sqrt(1 + unexplained) * chances * (BAR_WITH_CUES if hit.fields[1] else 1)
+
+
+def _share_of_own_words(query: Query) -> float:
+    usual = OWN_WORD_SHARE * (query.documents + _IMAGINED_DOCUMENTS)
+    said = [each for each in query.all_concepts if each.selects and each.kind != FILLER]
+    own = sum(min(each.holders / usual, 1) for each in said if each.kind == TELLING)
+    return own / (len(said) + 2)
 
 
 def _rarity(concept: Concept, query: Query) -> float:
