@@ -9,7 +9,7 @@ LESSONS = {
     },
     "exports": {
         "title": "Re-export every public name from clack/__init__.py",
-        "body": "Write `from .types import Choice as Choice`, or type checkers treat it as private.",
+        "body": "Write `from .types import Choice as Choice`, or type checkers call it private.",
         "tags": ["api"],
         "files": ["src/clack/__init__.py"],
         "cues": ["adding a new public class or function", "module has no attribute"],
