@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from dog_memory.cli.kb_report import folder_label
+from dog_memory.cli.kb_learn import folder_label
 from dog_memory.cli.output import say, say_json
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.text import counted
