@@ -2,8 +2,10 @@
 
 import ast
 import importlib.util
+import re
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -15,11 +17,13 @@ MODULES = sorted(SOURCE.glob("dog_memory/**/*.py"))
 # Top first. Of two packages in one layer, only one may import the other.
 LAYERS = [
     ("cli", "hooks"),
+    ("sync",),
     ("recall",),
     ("kb",),
     ("formats",),
     ("learnings",),
-    ("triggers", "session"),
+    ("triggers",),
+    ("session",),
     ("edits",),
     ("store",),
     ("search",),
@@ -73,3 +77,22 @@ def test_package_init_files_hold_only_a_docstring():
     for folder in {path.parent for path in MODULES}:
         module = ast.parse((folder / "__init__.py").read_bytes())
         assert ast.get_docstring(module) and len(module.body) == 1, folder
+
+
+def test_sql_stands_in_seven_files_at_most():
+    statement = re.compile(r"\b(SELECT|INSERT|DELETE FROM|CREATE TABLE|PRAGMA|WHERE)\b|\.db\.")
+    with_sql = {
+        path.relative_to(SOURCE / "dog_memory").as_posix()
+        for path in MODULES
+        if statement.search(path.read_text(encoding="utf-8"))
+    }
+    assert 0 < len(with_sql) <= 7
+    assert {path for path in with_sql if not path.startswith(("store/", "search/"))} == {
+        "kb/fulltext.py"
+    }
+
+
+def test_no_two_classes_have_one_name():
+    trees = (ast.parse(path.read_bytes()) for path in MODULES)
+    names = Counter(n.name for tree in trees for n in tree.body if isinstance(n, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -46,11 +46,10 @@ if TYPE_CHECKING:
 REPLACED, FORGOTTEN, WITHDRAWN = "replaced", "forgotten", "withdrawn"
 # Marks that few entries have, and by which they are found quickly.
 PINNED, RULES, TRIGGERS, PATTERNS = 1, 2, 4, 8
-_MOST_PATHS = 500
+_MOST_VALUES = 500
 # A team file is indented, so it is longer than its entry's line.
 _MAX_TEAM_FILE_BYTES = 2 * MAX_ENTRY_BYTES
 _SELECT = "SELECT row, id, saved, raw FROM entries CROSS JOIN lines USING (row)"
-_NEWEST_FIRST = "ORDER BY saved DESC, row DESC"
 
 
 class Filter:
@@ -64,6 +63,7 @@ class Filter:
         since: float | None = None,
         mark: int = 0,
         citing: Sequence[str] | None = None,
+        ids: Sequence[str] | None = None,
     ) -> None:
         """`files` are parts of paths, guessed ones too. `citing` are whole paths, any will do."""
         self.tags = [fold(tag) for tag in tags]
@@ -71,6 +71,7 @@ class Filter:
         self.since = since
         self.mark = mark
         self.citing = citing
+        self.ids = ids
         # Tags that no entry has as they are, and that therefore match inside others.
         self.partial_tags: Collection[str] = ()
 
@@ -86,8 +87,10 @@ class Filter:
             tests.append((f"marks AND marks & {self.mark}", []))
         if bases is not None:
             tests.append((f"base IN ({_places(bases)})", [*map(encode, bases)]))
+        if self.ids is not None:
+            tests.append((f"id IN ({_places(self.ids[:_MOST_VALUES])})", self.ids[:_MOST_VALUES]))
         if self.citing is not None:
-            keys = [path_key(path) for path in self.citing[:_MOST_PATHS]]
+            keys = [path_key(path) for path in self.citing[:_MOST_VALUES]]
             tests.append((f"row IN (SELECT row FROM files WHERE path IN ({_places(keys)}))", keys))
         return " AND ".join(sql for sql, _ in tests), [v for _, values in tests for v in values]
 
@@ -130,9 +133,10 @@ class Entries(Mirror):
             sql = f"{sql or 1} AND row NOT IN ({','.join(map(str, hidden))})"
         return Selection(self.index, sql and f"SELECT row FROM entries WHERE {sql}", values)
 
-    def newest(self, among: Selection, limit: int = -1) -> list[Found]:
-        rows = f"{among.among or 'SELECT row FROM entries'} {_NEWEST_FIRST} LIMIT ?"
-        return self._select(f"WHERE row IN ({rows}) {_NEWEST_FIRST}", [*among.values, limit])
+    def newest(self, among: Selection, limit: int = -1, oldest_first: bool = False) -> list[Found]:
+        order = "ORDER BY saved, row" if oldest_first else "ORDER BY saved DESC, row DESC"
+        rows = f"{among.among or 'SELECT row FROM entries'} {order} LIMIT ?"
+        return self._select(f"WHERE row IN ({rows}) {order}", [*among.values, limit])
 
     def count(self, among: Selection) -> int:
         if not among.among:

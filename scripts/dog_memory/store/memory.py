@@ -151,13 +151,18 @@ class Memory:
         return self._read(sources, wanted, lambda among, show: _search(among, show, words, limit))
 
     def newest(
-        self, limit: int = -1, wanted: Filter | None = None, sources: Sources = LEARNINGS
+        self,
+        limit: int = -1,
+        wanted: Filter | None = None,
+        sources: Sources = LEARNINGS,
+        *,
+        oldest_first: bool = False,
     ) -> Results:
         def read(among: Selections, show: Callable[[list[Found]], list[Found]]) -> Results:
             found: list[Found] = []
             total = 0
             for selection, place in among.items():
-                some = place.newest(selection, limit)
+                some = place.newest(selection, limit, oldest_first)
                 found += some
                 total += place.count(selection) if len(some) == limit else len(some)
             if self.patience.in_a_hurry:
@@ -166,7 +171,10 @@ class Memory:
                         found, total = _with_skimmed(place, wanted or Filter(), found, total)
             # Times are whole seconds, so between two files the one written last breaks a tie.
             written = {place: _modified(place.path) for place in {each.place for each in found}}
-            found.sort(key=lambda each: (each.saved, written[each.place], each.row), reverse=True)
+            found.sort(
+                key=lambda each: (each.saved, written[each.place], each.row),
+                reverse=not oldest_first,
+            )
             return Results(show(found if limit < 0 else found[:limit]), total)
 
         return self._read(sources, wanted, read)
@@ -433,7 +441,7 @@ def _with_skimmed(
     place: Entries, wanted: Filter, found: list[Found], total: int
 ) -> tuple[list[Found], int]:
     """A file whose index is not ready still gives its newest and its marked entries."""
-    if wanted.citing is not None or place.source not in (PROJECT, GLOBAL):
+    if wanted.citing is not None or wanted.ids is not None or place.source not in (PROJECT, GLOBAL):
         return found, total
     skimmed, count = place.skim(_SKIMMED)
     if wanted.mark:
