@@ -1,0 +1,223 @@
+"""Holds a call that a trigger fires on and answers with the lesson, unless it is sent again.
+
+What a session has done is kept as checksums, one event a line: never a command or a path.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from dog_memory.core.files import append_quickly, remove
+from dog_memory.core.paths import name_for, state_path
+from dog_memory.triggers.active import lessons_for
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from dog_memory.hooks.event import Answer, Event
+    from dog_memory.triggers.active import Lesson
+    from dog_memory.triggers.calls import Call
+    from dog_memory.triggers.trigger import Trigger
+
+_HOLDS, _HISTORY = "holds", "history"
+_SECONDS_TO_MATCH = 3
+_ROOM, _LONGEST_BODY = 8000, 1500
+_HELD = """\
+dog held this call before it ran, because it goes against the saved lesson above. This is no \
+fault. Do what the lesson says, and do not look for another way to make the same call."""
+_TO_OVERRULE = """\
+Only if the user asked for exactly this, send the same call again, unchanged, to overrule it."""
+_TO_ASK = (
+    "Only the user may overrule it. If they asked for exactly this, send it again to ask them."
+)
+_TO_CONFIRM = "dog asks because this call goes against the saved lesson above."
+_OWED = """\
+This turn made a change that the saved lesson above covers, and has not done what it asks since. \
+Do that now, or tell the user why not."""
+
+
+def before_call(event: Event, approval: Answer | None = None) -> Answer:
+    """`approval` is dog's other answer to this call. Its `ask` stands; its `allow` does not."""
+    lessons = lessons_for(event.project())
+    fired = list(_firing(event, lessons)) if lessons else []
+    if not fired:
+        return approval or {}
+    from dog_memory.store import usage
+
+    past = set(_events(event, _HOLDS))
+    caller, this = event.text("agent_id"), _name_of_call(event)
+    held, repeated, noted = [], [], []
+    for trigger, paths in fired:
+        call = name_for(f"{caller} {trigger.entry_id} {this}")
+        files = {f"free {name_for(f'{caller} {trigger.entry_id} {path}')}" for path in paths}
+        if f"held {call}" in past:
+            repeated.append(trigger)
+            if not trigger.fields.get("strict") and f"overruled {call}" not in past:
+                past.add(f"overruled {call}")
+                noted += [f"overruled {call}", *files]
+                usage.note(usage.OVERRULED, [trigger.entry_id])
+        elif not (files and files <= past):
+            held.append(trigger)
+            noted.append(f"held {call}")
+    is_noted = _note(event, _HOLDS, noted)
+    usage.note(usage.HELD, list({trigger.entry_id for trigger in held}))
+    shown = held or [trigger for trigger in repeated if trigger.fields.get("strict")]
+    if not shown:
+        return _without_grant(approval or {})
+    asked = _without_grant(approval or {}).get("hookSpecificOutput", {})
+    # A hold that could not be noted could never be overruled, so the user decides.
+    return _answer(lessons, shown, asked, denies=bool(held) and is_noted and not asked)
+
+
+def after_call(event: Event, has_succeeded: bool = True) -> None:
+    """Note what `needs`, `then` and `also` wait for. A shell line that failed may have edited."""
+    lessons = [
+        lesson
+        for lesson in lessons_for(event.project())
+        if any(each.keys() & {"needs", "then", "also"} for each in lesson["triggers"])
+    ]
+    if not lessons or event.text("tool_name") == "Read":
+        return
+    from dog_memory.triggers.trigger import events_of
+
+    given, response = (_member(event, key) for key in ("tool_input", "tool_response"))
+    is_running = given.get("run_in_background") or response.get("backgroundTaskId")
+    has_ended = not (
+        is_running or response.get("interrupted") or event.text("tool_name") == "Monitor"
+    )
+    call = _call_of(event, old=event.text("tool_response", "originalFile"))
+    _note(event, _HISTORY, events_of(call, _triggers_of(lessons), has_succeeded and has_ended))
+
+
+def on_typed_prompt(event: Event) -> None:
+    """What was overruled is held again."""
+    if os.access(state_path("sessions"), os.W_OK):
+        remove(_path(event, _HOLDS))
+
+
+def on_stop(event: Event) -> Answer:
+    events = _events(event, _HISTORY)
+    if event.fields.get("stop_hook_active") or events[-1:] in ([], ["stopped"]):
+        return {}
+    from dog_memory.store import usage
+    from dog_memory.triggers.trigger import History
+
+    owed, lessons = History(events).owed, lessons_for(event.project())
+    due = [trigger for trigger in _triggers_of(lessons) if trigger.key() in owed]
+    if not (_note(event, _HISTORY, ["stopped"]) and due):
+        return {}
+    usage.note(usage.HELD, list({trigger.entry_id for trigger in due}))
+    text, titles = _told(lessons, due)
+    notice = f"dog reminded the agent: {titles}"
+    return {"decision": "block", "reason": f"{text}\n\n{_OWED}", "systemMessage": notice}
+
+
+def _firing(event: Event, lessons: list[Lesson]) -> Iterator[tuple[Trigger, list[str]]]:
+    """Each trigger that fires, with the files that overruling it would set free."""
+    from dog_memory.triggers.calls import Change
+    from dog_memory.triggers.trigger import History, TooSlowError
+
+    call, history = _call_of(event), History(_events(event, _HISTORY))
+    deadline = time.monotonic() + _SECONDS_TO_MATCH
+    for trigger in _triggers_of(lessons):
+        if trigger.is_reminder or time.monotonic() > deadline:
+            continue
+        try:
+            steps = trigger.fires_on(call, history)
+        except TooSlowError:
+            trigger.note_as_slow()
+            continue
+        if steps:
+            is_freed = "adds" not in trigger.fields and not trigger.fields.get("strict")
+            yield trigger, [step.path for step in steps if is_freed and isinstance(step, Change)]
+
+
+def _triggers_of(lessons: list[Lesson]) -> list[Trigger]:
+    from dog_memory.triggers.trigger import Trigger
+
+    return [Trigger(each, lesson["id"]) for lesson in lessons for each in lesson["triggers"]]
+
+
+def _call_of(event: Event, old: str | None = None) -> Call:
+    from dog_memory.triggers.calls import Call
+
+    project = event.project()
+    cwd = event.text("cwd") or os.getcwd()
+    return Call(project, event.text("tool_name"), _member(event, "tool_input"), cwd, old=old)
+
+
+def _name_of_call(event: Event) -> str:
+    """A command is the same under another description or timeout."""
+    given = _member(event, "tool_input")
+    return name_for(event.text("tool_input", "command").strip() or repr(sorted(given.items())))
+
+
+def _answer(lessons: list[Lesson], shown: list[Trigger], asked: Answer, denies: bool) -> Answer:
+    text, titles = _told(lessons, shown)
+    is_strict = any(trigger.fields.get("strict") for trigger in shown)
+    advice = f"{_HELD} {_TO_ASK if is_strict else _TO_OVERRULE}" if denies else _TO_CONFIRM
+    reason = "\n\n".join(filter(None, [text, advice, asked.get("permissionDecisionReason")]))
+    decision = {
+        "permissionDecision": "deny" if denies else "ask",
+        "permissionDecisionReason": reason,
+    }
+    notice = {"systemMessage": f"dog held a call: {titles}"} if denies else {}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}, **notice}
+
+
+def _without_grant(approval: Answer) -> Answer:
+    return (
+        {}
+        if approval.get("hookSpecificOutput", {}).get("permissionDecision") == "allow"
+        else approval
+    )
+
+
+def _told(lessons: list[Lesson], triggers: list[Trigger]) -> tuple[str, str]:
+    """The lessons of `triggers` for the model, and their titles in one line for the user."""
+    from dog_memory.core.clock import day
+    from dog_memory.core.text import fit, one_line, printable, shorten
+    from dog_memory.recall.render import defused
+
+    first = {trigger.entry_id: trigger for trigger in reversed(triggers)}
+    told = [lesson for lesson in lessons if lesson["id"] in first]
+    titles = [shorten(one_line(lesson["title"]), 200) for lesson in told]
+    texts = []
+    for title, lesson in zip(titles, told):
+        body = shorten(
+            printable(lesson["body"]).strip(), min(_LONGEST_BODY, _ROOM // 2 // len(told))
+        )
+        source = f"(id {lesson['id']}; {lesson['origin']}; {day(lesson['ts'])})"
+        lines = [title, "" if body == title else body, first[lesson["id"]].advice(), source]
+        texts.append("\n".join(filter(None, lines)))
+    text = "\n\n".join(fit(texts, _ROOM, total=len(texts), gap=2))
+    return defused(text), shorten("; ".join(titles), 200)
+
+
+def _member(event: Event, key: str) -> Answer:
+    value = event.fields.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _path(event: Event, subject: str) -> str:
+    """Subagents share it: they work in the same files, and the user's prompt speaks to all."""
+    return state_path("sessions", f"{name_for(event.session_id)}.{subject}")
+
+
+def _events(event: Event, subject: str) -> list[str]:
+    try:
+        with open(_path(event, subject), "rb") as handle:
+            return os.fsdecode(handle.read()).splitlines()
+    except OSError:
+        return []
+
+
+def _note(event: Event, subject: str, events: list[str]) -> bool:
+    try:
+        if events:
+            append_quickly(_path(event, subject), "".join(f"{each}\n" for each in events).encode())
+    except OSError:
+        return False
+    return True
