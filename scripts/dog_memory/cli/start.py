@@ -14,7 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from dog_memory.core.project import Project
     from dog_memory.store.memory import Memory
 
 USAGE = """dog start [FILE] [--json]
@@ -26,7 +25,7 @@ learnings that have triggers already. It changes nothing.
 
 OFFER = "dog can stop the agent before it breaks the rules that you already have: /dog:memory start"
 # Together these stay under what the client shows of a command's output.
-_ROOM_FOR_FILES, _ROOM_FOR_CORRECTIONS, _ROOM_FOR_TRIGGERS = 17_000, 6000, 4000
+_ROOM_FOR_FILES, _ROOM = 16_000, 4000
 _SECONDS_TO_REPLAY = 30
 
 
@@ -38,22 +37,13 @@ def run_start(call: Call) -> None:
     files = [f"=== {each['path']} ({each['kind']})\n{each['text']}" for each in facts["files"]]
     shown = fit(files, _ROOM_FOR_FILES)
     unread = [f"- {each['path']}" for each in facts["files"][len(shown) :]]
-    corrections = [
-        f"- {each['text']}" + (f" (refusing: {each['about']})" if each["about"] else "")
-        for each in facts["corrections"]
-    ]
-    triggered = [
-        f"- {each['title']}: {' '.join(each['in_words'])}" for each in facts["with_triggers"]
-    ]
+    corrected = [f"- {each['text']}" for each in facts["corrections"]]
+    known = [f"- {each['title']}: {' '.join(each['in_words'])}" for each in facts["with_triggers"]]
     sections = {
         "The user's files, as data:": shown,
-        "Too long to show here, so read these:": fit(unread, 2000, total=len(unread)),
-        "Past corrections, newest first:": fit(
-            corrections, _ROOM_FOR_CORRECTIONS, total=len(corrections)
-        ),
-        "Learnings that have triggers already:": fit(
-            triggered, _ROOM_FOR_TRIGGERS, total=len(triggered)
-        ),
+        "Too long to show here, so read these:": fit(unread, _ROOM, total=len(unread)),
+        "Past corrections, newest first:": fit(corrected, _ROOM, total=len(corrected)),
+        "Learnings that have triggers already:": fit(known, _ROOM, total=len(known)),
     }
     text = "\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items() if lines)
     call.reply(facts, text or "This project has no instruction files, memory or past corrections.")
@@ -61,7 +51,8 @@ def run_start(call: Call) -> None:
 
 def _material(memory: Memory) -> dict[str, list[dict[str, Any]]]:
     from dog_memory.core.secrets import redact
-    from dog_memory.edits.targets import instruction_files, memory_files, read_text
+    from dog_memory.edits.files import read_text
+    from dog_memory.edits.targets import instruction_files, memory_files
     from dog_memory.session.digest import digest_of
     from dog_memory.session.transcript import project_transcripts
     from dog_memory.triggers.trigger import in_words
@@ -77,7 +68,7 @@ def _material(memory: Memory) -> dict[str, list[dict[str, Any]]]:
             if (text := read_text(path).strip())
         ],
         "corrections": [
-            {"text": shorten(one_line(each.text), 400), "about": shorten(one_line(each.about), 120)}
+            {"text": shorten(one_line(each.text), 400), "ts": each.ts}
             for each in reversed(prompts)
             if each.correction
         ],
@@ -107,7 +98,7 @@ def _try_draft(call: Call) -> None:
         raise DogError('Each draft must be an object with a "title" or a "body", and "triggers".')
     results, lines = [], []
     for entry, past in zip(entries, replay(entries, call.project(), _SECONDS_TO_REPLAY)):
-        result = {"title": one_line(entry["title"]), "in_words": in_words(entry)}
+        result: dict[str, Any] = {"title": one_line(entry["title"]), "in_words": in_words(entry)}
         try:
             prove(entry, call.project())
             result["replay"] = past.as_json()
@@ -123,22 +114,20 @@ def _try_draft(call: Call) -> None:
 
 
 def offer(memory: Memory) -> str:
-    """The line that offers `start`: once for a project that has rules and no triggers of its own."""
+    """The line that offers `start`: once, in a project that has rules and no learnings yet."""
     project = memory.project
     offered = state_path("offered", project.key)
-    if os.path.exists(offered) or not _has_material(project):
+    if memory.folders or os.path.exists(offered):
         return ""
+    from dog_memory.edits.targets import memory_files, project_files
+
     try:
+        if not any(map(os.path.getsize, [*project_files(project), *memory_files(project)])):
+            return ""
         append_quickly(offered, b"")
     except OSError:
         return ""
-    return "" if memory.folders else OFFER
-
-
-def _has_material(project: Project) -> bool:
-    from dog_memory.edits.targets import instruction_files, memory_files
-
-    return any(map(os.path.getsize, [*instruction_files(project), *memory_files(project)]))
+    return OFFER
 
 
 START = Verb(USAGE, run_start)

@@ -163,10 +163,11 @@ def _written_by_tool(tool: str, given: dict[str, Any]) -> list[Write]:
 def _written_by_patch(patch: str) -> list[Write]:
     """Codex's format. A file that is moved is changed under both of its names."""
     _, *parts = re.split(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)", patch)
-    return [
-        (path.strip(), *("\n".join(re.findall(f"(?m)^[{sign}](.*)", lines)) for sign in "+-"))
-        for path, lines in zip(parts[::2], parts[1::2])
-    ]
+    new, old = (
+        ["\n".join(re.findall(f"(?m)^[{sign}](.*)", hunks)) for hunks in parts[1::2]]
+        for sign in "+-"
+    )
+    return list(zip(map(str.strip, parts[::2]), new, old))
 
 
 def _written_by(command: Command, echoed: list[str]) -> Iterator[Write]:
