@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dog_memory.core.errors import DogError
+from dog_memory.core.errors import DogError, explain
 from dog_memory.core.jsonl import read_json
 from dog_memory.core.paths import dog_home
 
@@ -34,11 +34,13 @@ class Settings:
     def __init__(self) -> None:
         self.path = dog_home("config.json")
         self.problems: list[str] = []
+        self.why_unreadable = ""
         self._values = dict(DEFAULTS)
         try:
             self._take("", read_json(self.path))
         except (DogError, OSError) as error:
-            self.problems.append(str(error))
+            self.why_unreadable = explain(error)
+            self.problems.append(self.why_unreadable)
 
     def __getitem__(self, name: str) -> int:
         return self._values[name]

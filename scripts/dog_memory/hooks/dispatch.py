@@ -7,69 +7,112 @@ import sys
 
 from dog_memory.cli.verbs import Verb
 from dog_memory.core.text import decode
-from dog_memory.hooks.event import Event
+from dog_memory.hooks.event import EDIT_TOOLS, SHELL_TOOLS, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.cli.verbs import Call
     from dog_memory.hooks.event import Answer
 
-_FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
+_ANY = ("",)
+# event: (how the names of its tools start, a function in this folder from Event to Answer).
+# hooks/hooks.json must name the event and the tools too. A module is loaded only when it is called.
+HANDLERS: dict[str, list[tuple[tuple[str, ...], str]]] = {
+    "SessionStart": [
+        (_ANY, "upkeep.report_faults"),
+        (_ANY, "start.on_session_start"),
+    ],
+    "UserPromptSubmit": [
+        (_ANY, "recall.on_prompt"),
+    ],
+    "UserPromptExpansion": [
+        (_ANY, "typed.on_typed_command"),
+    ],
+    "PreToolUse": [
+        (SHELL_TOOLS, "guard.before_command"),
+    ],
+    "PostToolUse": [
+        (("Read", *EDIT_TOOLS), "recall.on_file"),
+    ],
+    "PostToolUseFailure": [
+        (SHELL_TOOLS, "recall.on_failure"),
+    ],
+    "SubagentStart": [],
+    "Stop": [],
+}
+# The last that anyone gives stands. Where a lesson holds a call that needs approval, the user sees
+# both, and decides.
+_DECISIONS = ("allow", "deny", "ask")
 
 
 def run_hook(call: Call) -> None:
-    name = "hook"
     try:
         text = decode(sys.stdin.buffer.read())
         fields = json.loads(text) if text.strip() else None
-        if isinstance(fields, dict):
-            event = Event(fields)
-            name = event.name
-            answer = _answer(event, in_background=call.has("--background"))
-            if answer:
-                sys.stdout.write(json.dumps(answer) + "\n")
     except Exception as error:
-        from dog_memory.core.failures import log_failure
+        return _log("hook", error)
+    if not isinstance(fields, dict):
+        return None
+    event = Event(fields, in_codex=call.value("--host") == "codex")
+    rows = [(_ANY, "upkeep.keep_up")] if call.has("--background") else HANDLERS.get(event.name, [])
+    answer: Answer = {}
+    for tools, handler in rows:
+        if event.tool.startswith(tools):
+            module, _, function = handler.partition(".")
+            try:
+                found = getattr(__import__(f"dog_memory.hooks.{module}", fromlist=["*"]), function)
+                answer = _merged(answer, found(event) or {})
+            except Exception as error:
+                _log(event.name, error)
+    if event.in_codex:
+        answer = _without_asking(event, answer)
+    if answer:
+        sys.stdout.write(json.dumps(answer) + "\n")
+    return None
+
+
+def _merged(first: Answer, second: Answer) -> Answer:
+    merged = first | second
+    for key in first.keys() & second.keys():
+        if key == "hookSpecificOutput":
+            merged[key] = _merged(first[key], second[key])
+        elif key == "permissionDecision":
+            merged[key] = max(first[key], second[key], key=_DECISIONS.index)
+        elif isinstance(first[key], str) and first[key] != second[key]:
+            merged[key] = first[key] + ("\n" if key == "systemMessage" else "\n\n") + second[key]
+    return merged
+
+
+def _without_asking(event: Event, answer: Answer) -> Answer:
+    """Codex lets a call go on if a hook asks, so it is denied, for the user to make instead."""
+    output = answer.get("hookSpecificOutput", {})
+    if output.get("permissionDecision") != "ask":
+        return answer
+    remedy = "tell the user what to change, so that they can do it themselves."
+    if event.tool in SHELL_TOOLS:
+        command = event.text("tool_input", "command")
+        remedy = f"give the user this to run in a terminal, in {event.text('cwd')}:\n{command}"
+    reason = f"This needs the user's approval, which Codex cannot ask for. Do not retry; {remedy}"
+    output["permissionDecision"] = "deny"
+    output["permissionDecisionReason"] += f"\n\n{reason}"
+    return answer
+
+
+def _log(event_name: str, error: Exception) -> None:
+    from dog_memory.core.failures import log_failure
+
+    if "sqlite3" in sys.modules:
         from dog_memory.search.index import is_busy
 
-        if not is_busy(error):
-            log_failure(name, error)
-
-
-def _answer(event: Event, in_background: bool) -> Answer:
-    if in_background:
-        from dog_memory.hooks.upkeep import keep_up
-
-        keep_up(event)
-        return {}
-    if event.name == "SessionStart":
-        from dog_memory.hooks.start import on_session_start
-
-        return on_session_start(event)
-    if event.name == "UserPromptExpansion":
-        from dog_memory.hooks.typed import on_typed_command
-
-        return on_typed_command(event)
-    if event.name == "PreToolUse" and "dog" in event.text("tool_input", "command"):
-        from dog_memory.hooks.guard import before_command
-
-        return before_command(event)
-    return _recall(event)
-
-
-def _recall(event: Event) -> Answer:
-    is_prompt = event.name == "UserPromptSubmit"
-    is_file = event.name in ("PreToolUse", "PostToolUse") and event.text("tool_name") in _FILE_TOOLS
-    is_failure = event.name == "PostToolUseFailure"
-    if not (is_prompt or is_file or is_failure):
-        return {}
-    from dog_memory.hooks import recall
-
-    if is_prompt:
-        return recall.on_prompt(event)
-    return recall.on_file(event) if is_file else recall.on_failure(event)
+        if is_busy(error):
+            return
+    log_failure(event_name, error)
 
 
 HOOK = Verb(
-    "dog hook [--background] < EVENT.json", run_hook, switches=["--background"], takes_any_text=True
+    "dog hook [--background] [--host codex] < EVENT.json",
+    run_hook,
+    switches=["--background"],
+    options=["--host"],
+    takes_any_text=True,
 )

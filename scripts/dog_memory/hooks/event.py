@@ -1,9 +1,15 @@
-"""A hook event, and the shapes of the answers that the client understands."""
+"""A hook event, what its conversation has been told, and the answers that the client takes."""
 
 from __future__ import annotations
 
+import os
+
+from dog_memory.core.errors import BusyError
+from dog_memory.core.paths import name_for, read_start, state_path
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
     from dog_memory.core.project import Project
@@ -11,15 +17,20 @@ if TYPE_CHECKING:
 
     Answer = dict[str, Any]
 
-_LOCK_SECONDS = 0.03
+SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
+EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
+_LOCK_SECONDS = 0.05
 _INDEXING_SECONDS = 0.2  # That covers a few hundred entries.
 
 
 class Event:
-    def __init__(self, fields: dict[str, Any]) -> None:
+    def __init__(self, fields: dict[str, Any], in_codex: bool = False) -> None:
         self.fields = fields
+        self.in_codex = in_codex
         self.name = self.text("hook_event_name")
         self.session_id = self.text("session_id")
+        self.agent_id = self.text("agent_id")  # Empty in the main conversation.
+        self.tool = self.text("tool_name")
 
     def text(self, *keys: str) -> str:
         """The string under `keys`, one inside the other; "" for anything else."""
@@ -42,7 +53,49 @@ class Event:
 
     def with_context(self, context: str, notice: str = "") -> Answer:
         """Tell the model `context`, and the user `notice`."""
-        if not context:
-            return {}
-        output = {"hookEventName": self.name, "additionalContext": context}
-        return {"hookSpecificOutput": output, **({"systemMessage": notice} if notice else {})}
+        return self._answer({"additionalContext": context} if context else {}, notice)
+
+    def with_decision(self, decision: str, reason: str, notice: str = "") -> Answer:
+        """Answer "allow", "ask" or "deny" to the tool call."""
+        output = {"permissionDecision": decision, "permissionDecisionReason": reason}
+        return self._answer(output, notice)
+
+    def _answer(self, output: dict[str, str], notice: str) -> Answer:
+        answer: Answer = {"systemMessage": notice} if notice else {}
+        if output:
+            answer["hookSpecificOutput"] = {"hookEventName": self.name, **output}
+        return answer
+
+
+class ConversationLog:
+    """What one conversation has been given or has done, as keys that hold no text and no space.
+
+    A subagent shares its parent's session but not its context, so it has logs of its own, apart
+    from those that are `shared` by the whole session.
+    """
+
+    def __init__(self, event: Event, subject: str = "shown", shared: bool = False) -> None:
+        conversation = name_for(f"{event.session_id} {'' if shared else event.agent_id}")
+        self._path = state_path("sessions", f"{conversation}.{subject}")
+
+    def keys(self) -> list[str]:
+        return read_start(self._path).split()
+
+    def claim(self, keys: Iterable[str]) -> set[str]:
+        """Note `keys`, and return the new ones. Of hooks that run at once, one gets each."""
+        from dog_memory.core.files import append_quickly, locked
+
+        wanted = set(keys)
+        try:
+            with locked(self._path + ".lock", _LOCK_SECONDS):
+                wanted -= set(self.keys())
+                append_quickly(self._path, "".join(f"{key}\n" for key in wanted).encode())
+        except (BusyError, OSError):
+            pass  # Saying a thing twice is better than not saying it.
+        return wanted
+
+    def clear(self) -> None:
+        if os.path.exists(self._path) and os.access(os.path.dirname(self._path), os.W_OK):
+            from dog_memory.core.files import remove
+
+            remove(self._path)

@@ -9,11 +9,11 @@ from __future__ import annotations
 import os
 
 from dog_memory.core.text import printable, shorten
-from dog_memory.hooks.shell import Call, calls_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.hooks.event import Answer, Event
+    from dog_memory.hooks.shell import Call
 
 GUARDED = ("apply", "undo", "share", "forget", "import", "kb add", "kb remove", "save")
 _MAX_REASON = 9000
@@ -24,6 +24,10 @@ _MOST_CALLS = 20
 
 def before_command(event: Event) -> Answer:
     command = event.text("tool_input", "command")
+    if "dog" not in command:
+        return {}
+    from dog_memory.hooks.shell import calls_in
+
     if not any(verb.split()[-1] in command for verb in GUARDED) and "$" not in command:
         return {}
     if len(command) > _MAX_PARSED_COMMAND:
