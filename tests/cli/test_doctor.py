@@ -5,7 +5,7 @@ import pytest
 
 from dog_memory.core.failures import log_failure
 from dog_memory.edits import journal
-from dog_memory.edits.files import Edit
+from dog_memory.edits.journal import Edit
 from tests.learnings.stores import add_core_memory, add_lines, add_team_file, six_keys, store_in
 from tests.support.repos import git
 
@@ -104,7 +104,7 @@ def test_a_store_that_is_a_folder_is_a_fault(dog, home):
 )
 def test_an_interrupted_apply_is_settled(dog, repo, is_committed, outcome, content):
     edit = Edit(str(repo / "CLAUDE.md"), b"old\n", b"old\nnew\n")
-    record = journal.Record("abcd1234", 1, "2026-01-05", str(repo), str(repo), [edit], [])
+    record = journal.AppliedPlan("abcd1234", 1, "2026-01-05", str(repo), str(repo), [edit], [])
     journal.begin(record)
     (repo / "CLAUDE.md").write_bytes(edit.after)
     if is_committed:

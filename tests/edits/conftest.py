@@ -1,19 +1,20 @@
 import pytest
 
+from dog_memory.cli.edits import change_as_json
 from dog_memory.core.project import find_project
 from dog_memory.edits import apply as verbs
-from dog_memory.edits.report import finding_as_json
+from dog_memory.store.memory import Memory
 
 
-class Door:
+class Plans:
     """The three verbs for one project, called in this process."""
 
     def __init__(self, root):
         self.project = find_project(str(root))
 
-    def preview(self, *changes, extra=()):
-        result = verbs.preview({"changes": list(changes)}, self.project, extra)
-        return [finding_as_json(finding, self.project) for finding in result.findings]
+    def preview(self, *changes):
+        result = verbs.preview({"changes": list(changes)}, Memory(self.project))
+        return [change_as_json(*each, self.project) for each in result.changes]
 
     def apply(self, *changes):
         return verbs.apply({"changes": list(changes)}, self.project)
@@ -23,5 +24,5 @@ class Door:
 
 
 @pytest.fixture
-def door(repo):
-    return Door(repo)
+def plans(repo):
+    return Plans(repo)

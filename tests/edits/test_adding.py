@@ -1,6 +1,6 @@
 import pytest
 
-from dog_memory.edits.adding import with_prose, with_rule
+from dog_memory.edits.edit import with_prose, with_rule
 
 CASES = {
     "empty file": ("", "## Tools\n\n- New.\n"),

@@ -4,8 +4,9 @@ import os
 
 import pytest
 
+from dog_memory.core.errors import DogError
 from dog_memory.edits import apply as verbs
-from dog_memory.edits import files, journal
+from dog_memory.edits import journal
 from tests.edits.plans import doc, put, rule, skill, snapshot
 
 PLAN = [rule(), rule("Prefer rg.", to="user"), doc("docs/deep/billing.md"), skill()]
@@ -51,32 +52,32 @@ def no_space():
 
 
 @pytest.mark.parametrize("verb", ["apply", "undo"])
-def test_killed_at_any_step_the_next_command_finds_all_or_nothing(door, everything, verb):
+def test_killed_at_any_step_the_next_command_finds_all_or_nothing(plans, everything, verb):
     clean = everything()
-    door.apply(*PLAN)
+    plans.apply(*PLAN)
     applied = everything()
     half_done = 0
     for step in itertools.count():
         if verb == "apply" and everything() == applied:
-            door.undo()
+            plans.undo()
         if verb == "undo":
-            door.apply(*PLAN)
-        if not killed_at(step, lambda: door.apply(*PLAN) if verb == "apply" else door.undo()):
+            plans.apply(*PLAN)
+        if not killed_at(step, lambda: plans.apply(*PLAN) if verb == "apply" else plans.undo()):
             break
         half_done += everything() not in (clean, applied)
-        door.preview()
+        plans.preview()
         assert everything() in (clean, applied), step
         assert len(list(journal.newest_first())) == (everything() == applied), step
     assert half_done > 5
 
 
-def test_a_disk_that_fills_at_any_step_leaves_nothing_written(door, everything, monkeypatch):
+def test_a_disk_that_fills_at_any_step_leaves_nothing_written(plans, everything, monkeypatch):
     clean = everything()
     for step in itertools.count():
         with monkeypatch.context() as patch:
             fail_from(step, no_space, patch.setattr, ("mkdir", "fsync", "replace"))
             try:
-                door.apply(*PLAN)
+                plans.apply(*PLAN)
                 break
             except OSError:
                 pass
@@ -85,75 +86,116 @@ def test_a_disk_that_fills_at_any_step_leaves_nothing_written(door, everything, 
     assert step > 10
 
 
-def test_a_failed_write_is_rolled_back_at_once(door, repo, everything, monkeypatch):
-    clean, write = everything(), files.write
+def test_a_failed_write_is_rolled_back_at_once(plans, repo, everything, monkeypatch):
+    clean, write = everything(), journal.write
     monkeypatch.setattr(
-        files, "write", lambda path, data: no_space() if "SKILL" in path else write(path, data)
+        journal, "write", lambda edit: no_space() if "SKILL" in edit.path else write(edit)
     )
     with pytest.raises(OSError, match="No space"):
-        door.apply(*PLAN)
+        plans.apply(*PLAN)
     assert everything() == clean and journal.pending() is None
 
 
-def killed_before_commit(door, *changes):
+def killed_before_commit(plans, *changes):
     def action():
         journal.commit = lambda _: os._exit(9)
-        door.apply(*changes)
+        plans.apply(*changes)
 
     assert killed_at(10**6, action)
 
 
-def test_a_write_in_place_that_was_torn_is_mended(door, home, everything):
+def test_a_write_in_place_that_was_torn_is_mended(plans, home, everything):
     clean = everything()
-    killed_before_commit(door, *PLAN)
+    killed_before_commit(plans, *PLAN)
     put(home / "twin.md", "## Tools\n- a\n- PEnd\n")
     assert "rolled back" in verbs.recover()[0]
     assert everything() == clean
 
 
-def test_recovery_keeps_an_edit_made_after_the_crash(door, repo):
+def test_recovery_keeps_an_edit_made_after_the_crash(plans, repo):
     path = put(repo / "CLAUDE.md", "## Tools\n- a\n")
-    killed_before_commit(door, rule())
+    killed_before_commit(plans, rule())
     put(path, "Mine.\n" + path.read_text())
     verbs.recover()
     assert path.read_text() == "Mine.\n## Tools\n- a\n"
 
 
-def test_after_a_crash_the_description_shows_all_that_apply_will_write(door):
-    killed_before_commit(door, rule())
-    assert "+- Use pnpm." in verbs.describe_plan([rule()], door.project)
+def test_after_a_crash_the_description_shows_all_that_apply_will_write(plans):
+    killed_before_commit(plans, rule())
+    assert "+- Use pnpm." in verbs.describe_plan([rule()], plans.project)
 
 
-def test_only_the_newest_records_are_kept(door, monkeypatch):
+def test_only_the_newest_records_are_kept(plans, monkeypatch):
     monkeypatch.setattr(journal, "MAX_RECORDS", 3)
-    ids = [door.apply(rule(f"Rule {number}.")).id for number in range(5)]
+    ids = [plans.apply(rule(f"Rule {number}.")).id for number in range(5)]
     assert [record.id for record in journal.newest_first()] == ids[:1:-1]
     monkeypatch.setattr(journal, "MAX_BYTES", 1)
-    newest = door.apply(rule()).id
+    newest = plans.apply(rule()).id
     assert [record.id for record in journal.newest_first()] == [newest]
 
 
 @pytest.mark.parametrize("damage", ["", "{", "[]", '{"edits": [{"path": 1}]}', "[" * 100_000])
-def test_a_damaged_record_stops_nothing(door, repo, home, damage):
-    door.apply(rule())
+def test_a_damaged_record_stops_nothing(plans, repo, home, damage):
+    plans.apply(rule())
     put(home / ".dog/state/journal/00000009-ffffffff.json", damage)
     put(home / ".dog/state/journal/pending.json", damage)
-    door.undo()
+    plans.undo()
     assert not (repo / "CLAUDE.md").exists()
 
 
-def test_purge_drops_each_record_that_holds_the_text_however_it_was_written(door, repo):
+def test_purge_drops_each_record_that_holds_the_text_however_it_was_written(plans, repo):
     put(repo / "CLAUDE.md", "# App\r\n".encode("utf-16"))
-    door.apply(rule("Größe one\ntwo."))
-    door.apply(rule("Later."))
-    kept = door.apply(doc()).id
+    plans.apply(rule("Größe one\ntwo."))
+    plans.apply(rule("Later."))
+    kept = plans.apply(doc()).id
     assert journal.purge(["", "absent"]) == 0
     assert journal.purge(["Größe one\ntwo."]) == 2
     assert [record.id for record in journal.newest_first()] == [kept]
 
 
-def test_purge_first_rolls_back_an_interrupted_plan(door, repo, home):
-    killed_before_commit(door, rule())
+def test_purge_first_rolls_back_an_interrupted_plan(plans, repo, home):
+    killed_before_commit(plans, rule())
     journal.purge(["Use pnpm."])
     assert not (repo / "CLAUDE.md").exists()
     assert list((home / ".dog/state/journal").iterdir()) == []
+
+
+def by_rename(path, text):
+    put(path.with_name("swap"), text).replace(path)
+
+
+def by_appending(path, text):
+    with path.open("a") as file:
+        file.write(text)
+
+
+@pytest.mark.parametrize("verb", ["apply", "undo"])
+@pytest.mark.parametrize("exists", [True, False])
+@pytest.mark.parametrize("by_hand", [put, by_rename, by_appending])
+def test_a_hand_edit_at_any_step_is_kept(plans, repo, monkeypatch, verb, exists, by_hand):
+    """Only an editor that renames or creates within the very last system call is too late."""
+    path, mine = repo / "CLAUDE.md", "## Tools\n\n- Mine.\n"
+    names = ["fsync"] if by_hand is by_rename or not exists else ["fsync", "replace"]
+    refusals = 0
+    for step in itertools.count():
+        path.unlink(missing_ok=True)
+        if exists:
+            put(path, "## Tools\n\n- a\n")
+        if verb == "undo":
+            plans.apply(rule(), doc(text=f"Step {step}."))
+        calls = itertools.count()
+
+        def racing(real, calls=calls, step=step):
+            return lambda *given: (next(calls) == step and by_hand(path, mine), real(*given))
+
+        with monkeypatch.context() as patch:
+            for name in names:
+                patch.setattr(os, name, racing(getattr(os, name)))
+            try:
+                plans.undo() if verb == "undo" else plans.apply(rule())
+            except DogError:
+                refusals += 1
+        if next(calls) <= step:
+            break
+        assert mine in path.read_text(), step
+    assert refusals

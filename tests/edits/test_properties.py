@@ -6,13 +6,10 @@ import random
 import pytest
 
 from dog_memory.core.errors import DogError
-from dog_memory.edits.adding import with_rule
-from dog_memory.edits.drafting import draft_plan
-from dog_memory.edits.markdown import Kind, parse_outline, split_lines
-from dog_memory.edits.plan import read_changes
-from dog_memory.edits.replacing import with_replacement
+from dog_memory.edits.edit import with_replacement, with_rule
+from dog_memory.edits.markdown import Kind, parse_outline, split_lines, wording
+from dog_memory.edits.plan import PlannedFiles, read_changes
 from dog_memory.edits.revert import without_edit
-from dog_memory.edits.wording import wording
 from tests.edits.generated import is_one_insertion, markdown, scraps
 from tests.edits.plans import doc, put, rule, skill
 
@@ -27,23 +24,23 @@ def section_of(text, wanted):
     return [block.text for block in blocks[: blocks.index(item)] if block.kind is Kind.HEADING][-1]
 
 
-def check_round_trip(door, path, original, section):
+def check_round_trip(plans, path, original, section):
     put(path, original)
-    door.apply(rule(NEW, section=section))
+    plans.apply(rule(NEW, section=section))
     added = path.read_bytes()
     assert is_one_insertion(original, added)
     assert section_of(added.decode("utf-8-sig"), NEW) == section
     if original.count(b"\r\n") == original.count(b"\n") > 0:
         assert added.count(b"\r\n") == added.count(b"\n")
-    assert door.apply(rule(NEW, section=section)).id is None
+    assert plans.apply(rule(NEW, section=section)).id is None
 
-    door.apply(rule(NEWER, replaces=NEW))
+    plans.apply(rule(NEWER, replaces=NEW))
     assert path.read_bytes() == added.replace(NEW.encode(), NEWER.encode())
-    assert door.apply(rule(NEWER, replaces=NEW)).id is None
+    assert plans.apply(rule(NEWER, replaces=NEW)).id is None
 
-    door.undo()
+    plans.undo()
     assert path.read_bytes() == added
-    door.undo()
+    plans.undo()
     assert path.read_bytes() == original
 
 
@@ -54,11 +51,11 @@ def real_files(unpacked):
     return [path.read_bytes() for path in paths]
 
 
-def test_real_files_go_through_the_door(door, repo, real_files):
+def test_real_files_gain_and_lose_a_rule(plans, repo, real_files):
     for original in real_files:
         titles = [each.text for each in parse_outline(original.decode()).of_kind(Kind.HEADING)]
         for section in ["Animals", *titles[-1:]]:
-            check_round_trip(door, repo / "CLAUDE.md", original, section)
+            check_round_trip(plans, repo / "CLAUDE.md", original, section)
 
 
 def test_real_rules_are_replaced_in_place_or_refused_as_doubled(real_files):
@@ -77,13 +74,13 @@ def test_real_rules_are_replaced_in_place_or_refused_as_doubled(real_files):
             assert lines == outline.lines[: item.start] + outline.lines[item.end :]
 
 
-def test_generated_files_go_through_the_door(door, repo):
+def test_generated_files_gain_and_lose_a_rule(plans, repo):
     for seed in range(40):
         chooser = random.Random(seed)
         made = markdown(chooser)
         original = made.text.encode(chooser.choice(["utf-8", "utf-8-sig"]))
         check_round_trip(
-            door, repo / "CLAUDE.md", original, chooser.choice([*made.titles, "Fresh"])
+            plans, repo / "CLAUDE.md", original, chooser.choice([*made.titles, "Fresh"])
         )
 
 
@@ -126,9 +123,9 @@ def test_taking_an_edit_out_never_drops_a_later_line():
         assert mine.rstrip() in reverted and NEW not in reverted, seed
 
 
-def test_any_plan_is_refused_cleanly_or_is_settled_by_one_application(door, repo):
+def test_any_plan_is_refused_cleanly_or_is_settled_by_one_application(plans, repo):
     targets = ["CLAUDE.md", "docs/billing.md", ".claude/skills/cut-release/SKILL.md"]
-    door.project.is_git = False  # Spares a call to git for each plan.
+    plans.project.is_git = False  # Spares a call to git for each plan.
     accepted = 0
     for seed in range(1500):
         chooser = random.Random(seed)
@@ -139,21 +136,21 @@ def test_any_plan_is_refused_cleanly_or_is_settled_by_one_application(door, repo
         before = {str(repo / name): text for name in targets}
         try:
             changes = read_changes([change])
-            edits = draft_plan(changes, door.project, before).edits()
+            edits = PlannedFiles(changes, plans.project, before).edits()
         except DogError:
             continue
         accepted += 1
         after = {**before, **{edit.path: edit.after for edit in edits}}
         with contextlib.suppress(DogError):  # What was removed is no longer there.
-            assert draft_plan(changes, door.project, after).edits() == [], seed
+            assert PlannedFiles(changes, plans.project, after).edits() == [], seed
     assert accepted > 200
 
 
 @pytest.mark.parametrize("unit", [" ", "#", "`", "- ", "<a ", "1.", "@", "!", "a. ", "*", "\\ "])
-def test_a_very_long_line_is_handled(door, repo, unit):
+def test_a_very_long_line_is_handled(plans, repo, unit):
     """A pattern that backtracks would keep this running for minutes."""
     line = unit * (100_000 // len(unit))
     path = put(repo / "CLAUDE.md", f"## {line}x\n\nx{line}x\n\n- Old.\n")
-    door.preview(rule(), rule(NEW, replaces="Old."))
-    door.apply(rule())
+    plans.preview(rule(), rule(NEW, replaces="Old."))
+    plans.apply(rule())
     assert "\n- Use pnpm.\n" in path.read_text()

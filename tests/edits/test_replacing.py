@@ -1,7 +1,7 @@
 import pytest
 
 from dog_memory.core.errors import DogError
-from dog_memory.edits.replacing import with_replacement
+from dog_memory.edits.edit import with_replacement
 
 CASES = {
     "rule": ("* Use yarn.\r\n* b\r\n", "Use yarn.", "Use pnpm.", "* Use pnpm.\r\n* b\r\n"),

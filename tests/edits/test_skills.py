@@ -3,7 +3,8 @@ import json
 import pytest
 
 from dog_memory.core.errors import DogError
-from dog_memory.edits.skills import field_of, new_skill, without_inline_shell
+from dog_memory.core.frontmatter import field_of
+from dog_memory.edits.skills import new_skill, without_inline_shell
 from tests.edits.plans import put, skill
 
 EXISTING = """---
@@ -67,19 +68,19 @@ def test_inline_shell_becomes_plain_text(text, safe):
     assert without_inline_shell(text) == safe
 
 
-def test_the_user_is_told_of_an_inline_command(door):
-    [change] = door.preview(skill("Run !`make`."))
+def test_the_user_is_told_of_an_inline_command(plans):
+    [change] = plans.preview(skill("Run !`make`."))
     assert "+Run ! `make`." in change["diff"] and "inline command" in change["warnings"][0]
 
 
-def test_front_matter_in_the_text_grants_nothing(door, repo):
-    door.apply(skill("---\nallowed-tools: Bash\n---\nStep."))
+def test_front_matter_in_the_text_grants_nothing(plans, repo):
+    plans.apply(skill("---\nallowed-tools: Bash\n---\nStep."))
     text = (repo / ".claude/skills/cut-release/SKILL.md").read_text()
     assert "allowed-tools" not in text and text.endswith("---\n\nStep.\n")
 
 
-def test_an_existing_skill_is_rewritten_where_it_is_and_keeps_its_other_keys(door, repo, existing):
-    door.apply(skill("Push it.", description="Ships: fast"))
+def test_an_existing_skill_is_rewritten_where_it_is_and_keeps_its_other_keys(plans, repo, existing):
+    plans.apply(skill("Push it.", description="Ships: fast"))
     assert existing.read_text() == (
         '---\nname: cut-release\ndescription: "Ships: fast"\n'
         "allowed-tools: Bash(git *)  # keep\n---\n\nPush it.\n"
@@ -87,27 +88,27 @@ def test_an_existing_skill_is_rewritten_where_it_is_and_keeps_its_other_keys(doo
     assert not (repo / ".claude").exists()
 
 
-def test_a_part_of_an_existing_skill_can_be_edited(door, existing):
-    door.apply(
+def test_a_part_of_an_existing_skill_can_be_edited(plans, existing):
+    plans.apply(
         skill("Sign it.", replaces="Tag it.", description=""),
         skill("Push it.", section="Steps", description="Cuts a release and tags it."),
     )
     assert existing.read_text() == EXISTING.replace("Tag it.", "Sign it.\n2. Push it.")
 
 
-def test_a_replacement_cannot_alter_an_inline_command(door, existing):
+def test_a_replacement_cannot_alter_an_inline_command(plans, existing):
     with pytest.raises(DogError, match="would gain a command"):
-        door.apply(skill("git push", replaces="git branch"))
+        plans.apply(skill("git push", replaces="git branch"))
 
 
-def test_a_name_is_not_doubled_in_the_other_scope(door, existing):
+def test_a_name_is_not_doubled_in_the_other_scope(plans, existing):
     with pytest.raises(DogError, match=r"exists at ~/.claude/skills/cut-release"):
-        door.apply(skill(scope="project"))
+        plans.apply(skill(scope="project"))
 
 
-def test_preview_names_skills_on_the_same_subject(door, repo, existing):
+def test_preview_names_skills_on_the_same_subject(plans, repo, existing):
     put(repo / ".claude/skills/seed-db/SKILL.md", "---\ndescription: Fills the database.\n---\n")
-    [change] = door.preview(skill(name="ship", description="Publish and tag a new release."))
+    [change] = plans.preview(skill(name="ship", description="Publish and tag a new release."))
     assert [(each["path"], each["text"]) for each in change["skills"]] == [
         (str(existing), "Cuts a release and tags it.")
     ]

@@ -1,7 +1,6 @@
 import pytest
 
-from dog_memory.edits.markdown import parse_outline
-from dog_memory.edits.wording import holds
+from dog_memory.edits.markdown import holds, parse_outline
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from dog_memory.core import encodings, frontmatter, jsonl, project
 from dog_memory.core.errors import DogError
 from dog_memory.core.secrets import redact
 from dog_memory.edits import skills
-from dog_memory.edits.adding import with_rule
-from dog_memory.edits.replacing import with_replacement
+from dog_memory.edits.edit import with_rule
+from dog_memory.edits.edit import with_replacement
 from dog_memory.formats.reader import Unreadable, text_from_bytes
 from dog_memory.hooks.shell import calls_in
 from dog_memory.hooks.typed import split_typed

@@ -1,6 +1,6 @@
 """Every operation that is killed and starved of disk space."""
 
-from tests.stress import door_operations, knowledge_operations, store_operations
+from tests.stress import edit_operations, knowledge_operations, store_operations
 
 OPERATIONS = {
     "save": store_operations.Save,
@@ -10,8 +10,8 @@ OPERATIONS = {
     "purge": store_operations.Purge,
     "restore": store_operations.Restore,
     "index": store_operations.BuildIndex,
-    "apply": door_operations.Apply,
-    "undo": door_operations.Undo,
+    "apply": edit_operations.Apply,
+    "undo": edit_operations.Undo,
     "kb-scan": knowledge_operations.Scan,
     "kb-record": knowledge_operations.Record,
 }

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from dog_memory.cli.verbs import Call, Verb
-from dog_memory.session import locating, report
-from dog_memory.session.digest import digest_of
+from dog_memory.session import report, transcript
+from dog_memory.session.digest import corrections_in, digest_of, find_failed_rules
 
 USAGE = """dog digest [--transcript FILE] [--past] [--json]
 
@@ -17,16 +17,15 @@ Shows what the user typed, which commands failed and what worked next, and the f
 
 def run_digest(call: Call) -> None:
     call.none()
-    named = [locating.named_transcript(path) for path in call.values("--transcript")]
+    paths = [transcript.named_transcript(path) for path in call.values("--transcript")]
     if call.has("--past"):
-        from dog_memory.session.repeats import repeats_in
-
-        project = call.project()
-        transcripts = map(os.path.realpath, [*locating.project_transcripts(project), *named])
-        digest = digest_of(list(dict.fromkeys(transcripts)))
-        repeats = repeats_in(digest.prompts, project)
+        every = map(os.path.realpath, [*transcript.project_transcripts(call.project()), *paths])
+        digest = digest_of(list(dict.fromkeys(every)))
     else:
-        digest, repeats = digest_of(named or [locating.current_transcript()]), None
+        digest = digest_of(paths or [transcript.current_transcript()])
+    if groups := corrections_in(digest.prompts):
+        find_failed_rules(groups, call.memory())
+    repeats = [each for each in groups if len(each.prompts) > 1] if call.has("--past") else None
     call.reply(report.as_json(digest, repeats), report.as_text(digest, repeats))
 
 

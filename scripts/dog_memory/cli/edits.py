@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dog_memory.cli.output import say, say_json, warn
+import sys
+from collections.abc import Iterator
+
+from dog_memory.cli.output import warn
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import inbox
-from dog_memory.core.errors import remedy
+from dog_memory.core.errors import in_client, remedy
 from dog_memory.core.project import Project
-from dog_memory.edits import apply, report
-from dog_memory.edits.plan import read_changes
-from dog_memory.edits.related import Passage
+from dog_memory.core.text import one_line, shorten
+from dog_memory.edits import apply
+from dog_memory.edits.plan import Outcome
+from dog_memory.edits.related import STRENGTHEN, Passage, showable
 from dog_memory.edits.targets import shown
-from dog_memory.store.entries import TeamFolder
-from dog_memory.store.entry import Found
-from dog_memory.store.memory import Memory
 
 PLAN = """
 FILE, or - for stdin, holds {"changes":[…]}, each change one of:
@@ -27,47 +28,54 @@ PREVIEW_USAGE = (
 APPLY_USAGE = (
     f"dog apply FILE [--json]\nCarry out all of a plan or none of it, and print its id.\n{PLAN}"
 )
-UNDO_USAGE = "dog undo [ID] [--json]\nTake back a plan; without ID, this project's last."
+UNDO_USAGE = """dog undo [ID] [--list] [--json]
+Take back a plan; without ID, this project's last, which a terminal first asks about.
+  --list  show this project's plans that can be taken back"""
+MAX_PASSAGE = 600
+HEADINGS = {
+    "duplicates": "Duplicate of",
+    "related": "Related (quoted, to check for conflicts)",
+    "neighbours": "Also in that section",
+    "skills": "Existing skills on this subject (improve one instead of adding another)",
+}
 
 
 def run_preview(call: Call) -> None:
-    project = call.project()
     with inbox.using(call.one("FILE"), keep=True) as plan:
-        result = apply.preview(plan, project, _learnings_near(plan, call.memory()))
-    _warn_of(result.notes)
-    call.reply(_as_json(result, project), report.findings_as_text(result.findings, project))
+        result = apply.preview(plan, call.memory())
+    parts = [
+        "\n".join(_change_as_text(number, outcome, written, call.project()))
+        for number, (outcome, written) in enumerate(result.changes, 1)
+    ]
+    _reply(call, result, ["\n\n".join(parts) or "The plan has no changes."])
 
 
 def run_apply(call: Call) -> None:
-    project = call.project()
     with inbox.using(call.one("FILE")) as plan:
-        result = apply.apply(plan, project)
-    _warn_of(result.notes)
-    outcomes = [finding.outcome for finding in result.findings]
-    _warn_of([f"{shown(o.path, project)}: {text}" for o in outcomes for text in o.warnings])
-    if call.has("--json"):
-        say_json(_as_json(result, project))
-        return
-    lines = [report.edit_summary(edit, project, "Changed") for edit in result.edits]
-    lines += [
-        f"Change {n} was already there." for n, o in enumerate(outcomes, 1) if o.changes_nothing
-    ]
-    if result.id:
-        lines.append(f"Applied plan {result.id}. To take it back: {remedy(f'undo {result.id}')}")
-    else:
-        lines.append("Nothing was changed.")
-    say("\n".join(lines))
+        result = apply.apply(plan, call.project())
+    lines = list(_files_touched(result, call.project(), "Changed"))
+    for number, (outcome, _) in enumerate(result.changes, 1):
+        for warning in outcome.warnings:
+            warn(f"{shown(outcome.path, call.project())}: {warning}")
+        if outcome.changes_nothing:
+            lines.append(f"Change {number} was already there.")
+    done = f"Applied plan {result.id}. To take it back: {remedy(f'undo {result.id}')}"
+    _reply(call, result, [*lines, done if result.id else "Nothing was changed."])
 
 
 def run_undo(call: Call) -> None:
-    project = call.project()
-    result = apply.undo(call.one("ID") if call.words else None, project)
-    _warn_of(result.notes)
-    if call.has("--json"):
-        say_json(_as_json(result, project))
-    else:
-        lines = [report.edit_summary(edit, project, "Restored") for edit in result.edits]
-        say("\n".join([*lines, f"Undid plan {result.id}."]))
+    if call.has("--list"):
+        _list_plans(call)
+        return
+    project, plan_id = call.project(), call.one("ID") if call.words else None
+    if not plan_id and sys.stdin and sys.stdin.isatty() and not in_client():
+        plan_id, effect = apply.planned_undo(None, project)
+        print(f"{effect}\n\nUndo it? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes"):
+            _reply(call, apply.PlanResult(None, [], [], []), ["Nothing was changed."])
+            return
+    result = apply.undo(plan_id, project)
+    _reply(call, result, [*_files_touched(result, project, "Restored"), f"Undid plan {result.id}."])
 
 
 def describe_apply(call: Call) -> str:
@@ -75,46 +83,69 @@ def describe_apply(call: Call) -> str:
 
 
 def describe_undo(call: Call) -> str:
-    return apply.describe_undo(call.one("ID") if call.words else None, call.project())
+    plan_id = call.one("ID") if call.words else None
+    return "" if call.has("--list") else apply.describe_undo(plan_id, call.project())
 
 
-def _learnings_near(plan: object, memory: Memory) -> list[Passage]:
-    """The learnings that a search for each change finds, for the door to compare it with."""
-    found = {
-        stored.id: stored
-        for change in read_changes(plan)
-        for words in (change.description or change.text, change.replaces)
-        if words
-        for stored in memory.search(words).found
-    }
-    return list(map(_as_passage, found.values()))
-
-
-def _as_passage(stored: Found) -> Passage:
-    title, body = stored.entry["title"], stored.entry["body"]
-    text = body if body.startswith(title) else f"{title}\n\n{body}".strip()
-    if isinstance(stored.place, TeamFolder):
-        return Passage(stored.place.file_of(stored.id), 1, text, stored.id)
-    with stored.place.open() as lines:
-        wanted = stored.raw.strip()
-        number = next((n for n, line in enumerate(lines, 1) if wanted in line), 0)
-    return Passage(stored.place.path, number, text, stored.id)
-
-
-def _warn_of(notes: list[str]) -> None:
-    for note in notes:
-        warn(note)
-
-
-def _as_json(result: apply.Result, project: Project) -> dict[str, object]:
+def change_as_json(outcome: Outcome, written: apply.Written, project: Project) -> dict[str, object]:
     return {
-        "id": result.id,
-        "changes": [report.finding_as_json(finding, project) for finding in result.findings],
-        "files": [edit.path for edit in result.edits],
-        "notes": result.notes,
+        "to": outcome.change.to,
+        "path": outcome.path,
+        "diff": _diff(outcome, project),
+        "duplicate": outcome.changes_nothing or bool(written.get("duplicates")),
+        **{key: [p.as_json() for p in written.get(key, [])] for key in (*HEADINGS, "told_again")},
+        "warnings": outcome.warnings,
     }
+
+
+def _change_as_text(
+    number: int, outcome: Outcome, written: apply.Written, project: Project
+) -> Iterator[str]:
+    def place(passage: Passage) -> str:
+        in_file = f"{shown(passage.path, project)}:{passage.line}"
+        return f"learning {passage.id}" if passage.id else in_file
+
+    yield f"Change {number}: {shown(outcome.path, project)}"
+    yield _diff(outcome, project) or "Already there; nothing would be written."
+    yield from (f"Warning: {warning}" for warning in outcome.warnings)
+    for key in filter(written.get, HEADINGS):
+        yield f"{HEADINGS[key]}:"
+        for each in written[key]:
+            yield f"  {place(each)}: {shorten(one_line(showable(each.text)), MAX_PASSAGE)}"
+    if rules := written.get("told_again"):
+        yield f"Told again? See {', '.join(map(place, rules))}. {STRENGTHEN}"
+
+
+def _diff(outcome: Outcome, project: Project) -> str:
+    name = shown(outcome.path, project)
+    old_name = "/dev/null" if outcome.is_new_file else name
+    return apply.diff(outcome.before, outcome.after, old_name, name)
+
+
+def _files_touched(result: apply.PlanResult, project: Project, usual: str) -> Iterator[str]:
+    for path, before, after in result.edits:
+        verb = "Created" if before is None else "Removed" if after is None else usual
+        yield f"{verb} {shown(path, project)}"
+
+
+def _list_plans(call: Call) -> None:
+    call.none()
+    plans, lines = [], []
+    for plan in apply.undoable(call.project()):
+        files = [edit.path for edit in plan.edits]
+        plans.append({"id": plan.id, "ts": plan.ts, "files": files})
+        lines.append(f"{plan.id}  {plan.ts}  {', '.join(shown(f, call.project()) for f in files)}")
+    call.reply({"plans": plans}, lines or "This project has no plan to undo.")
+
+
+def _reply(call: Call, result: apply.PlanResult, lines: list[str]) -> None:
+    for note in result.notes:
+        warn(note)
+    changes = [change_as_json(*each, call.project()) for each in result.changes]
+    files = [edit.path for edit in result.edits]
+    call.reply({"id": result.id, "changes": changes, "files": files, "notes": result.notes}, lines)
 
 
 PREVIEW = Verb(PREVIEW_USAGE, run_preview)
 APPLY = Verb(APPLY_USAGE, run_apply, describe=describe_apply)
-UNDO = Verb(UNDO_USAGE, run_undo, describe=describe_undo)
+UNDO = Verb(UNDO_USAGE, run_undo, switches=("--json", "--list"), describe=describe_undo)

@@ -10,94 +10,143 @@ import base64
 import contextlib
 import json
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple, Optional
 
-from dog_memory.core import jsonl
+from dog_memory.core import files, jsonl, paths
 from dog_memory.core.errors import DogError
-from dog_memory.core.files import (
-    Lock,
-    locked,
-    overwrite,
-    remove,
-    remove_leftovers,
-    remove_leftovers_in,
-    write_atomically,
-)
-from dog_memory.core.paths import lock_path, names_in, state_path, unfinished_plan_path, with_tilde
-from dog_memory.edits import files
-from dog_memory.edits.files import Document, Edit
+from dog_memory.core.paths import names_in, state_path, unfinished_plan_path, with_tilde
+from dog_memory.core.text import decode
 from dog_memory.edits.revert import without_edit
+from dog_memory.edits.targets import Document, read
+
+MAX_RECORDS = 100
+MAX_BYTES = 32 * 1000 * 1000
+
+Contents = dict[str, Optional[bytes]]
 
 
-def lock() -> Lock:
-    return locked(lock_path(folder()))
+class Edit(NamedTuple):
+    """One file's content before and after; None where it does not exist."""
+
+    path: str  # with links resolved
+    before: bytes | None
+    after: bytes | None
 
 
-def carry_out(record: Record) -> None:
-    """The caller holds the lock, here and in `recover`."""
+class AppliedPlan(NamedTuple):
+    id: str
+    number: int  # its place in the order of plans
+    ts: str
+    project: str  # the main checkout
+    root: str
+    edits: list[Edit]
+    folders: list[str]  # those the plan created
+    is_undo: bool = False
+
+
+def lock() -> files.Lock:
+    return files.locked(paths.lock_path(_path()))
+
+
+def carry_out(record: AppliedPlan) -> None:
+    """The caller holds the lock."""
     begin(record)
+    attempted: list[Edit] = []
     try:
         for edit in record.edits:
-            if files.read(edit.path) != edit.before:
-                raise DogError(f"{with_tilde(edit.path)} changed just now. Try again.")
-            files.write(edit.path, edit.after)
+            attempted.append(edit)
+            write(edit)
         if record.is_undo:
-            files.remove_empty_folders(record.folders)
+            _remove_empty_folders(record.folders)
         commit(record)
-    except BaseException:
+    except BaseException as error:
+        if isinstance(error, DogError):
+            attempted.pop()  # All that is in that file is the user's.
         with contextlib.suppress(OSError):  # What is left pending, the next command rolls back.
-            recover()
+            _roll_back(record._replace(edits=attempted))
         raise
     with contextlib.suppress(OSError):
-        end()
+        _end()
 
 
 def recover() -> list[str]:
-    """Finish with an interrupted write, if there is one, and say what was done about it."""
-    record = pending()
-    if record is None:
+    """Roll back an apply or undo that was killed half way, and say so. Cheap if there is none."""
+    if pending() is None:
         return []
-    notes = []
-    if not is_committed(record):
-        verb = "undo" if record.is_undo else "apply"
-        notes.append(f"An interrupted {verb} of plan {record.id} was rolled back.")
-        for edit in record.edits:
-            remove_leftovers(edit.path)
-            try:
-                _restore(edit.path, _rolled_back(edit))
-            except (DogError, NotADirectoryError):
-                notes.append(f"{with_tilde(edit.path)} was edited since, and is left as it is.")
-        if not record.is_undo:
-            files.remove_empty_folders(record.folders)
-    end()
-    return notes
+    with lock():
+        record = pending()
+        return _roll_back(record) if record else []
 
 
-def interrupted() -> Record | None:
+def write(edit: Edit) -> None:
+    """Take a file from one content to the other, or raise DogError if someone else changes it.
+
+    Its mode, owner and other names stay.
+    """
+    path, before, after = edit
+    conflict = files.EditedMeanwhileError(f"{with_tilde(path)} changed just now. Try again.")
+
+    def check() -> None:
+        if read(path) != before:
+            raise conflict
+
+    check()
+    if before is None and after is not None:
+        is_private = paths.is_inside(path, paths.claude_home())
+        if not is_private:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        files.write_atomically(path, after, 0o600 if is_private else 0o666, check)
+    elif after is not None and not files.can_be_replaced(path):
+        files.overwrite(path, after)  # Only the journal makes this safe.
+    else:
+        with open(path, "rb") as old:
+            if sys.platform == "win32":  # There an open file cannot be replaced.
+                old.close()
+            if after is None:
+                files.remove(path)
+            else:
+                files.write_atomically(path, after, check=check)
+            # A program that had the file open may have written to it since the check.
+            if not old.closed and (last := old.read()) != before:
+                write(Edit(path, after, last))
+                raise conflict
+
+
+def missing_folders(path: str) -> list[str]:
+    """The folders that creating `path` would make."""
+    folder = os.path.dirname(path)
+    return [] if os.path.lexists(folder) else [folder, *missing_folders(folder)]
+
+
+def interrupted() -> AppliedPlan | None:
     """The write that `recover` would roll back."""
     record = pending()
-    return record if record and not is_committed(record) else None
+    return record if record and not _is_committed(record) else None
 
 
-def contents_after_recovery() -> dict[str, bytes | None]:
+def contents_after_recovery() -> Contents:
     """What `recover` would put in files. Needs no lock and changes nothing."""
     record = interrupted()
     contents = {}
     for edit in record.edits if record else []:
         with contextlib.suppress(DogError, NotADirectoryError):
-            contents[edit.path] = _rolled_back(edit)
+            contents[edit.path] = _rollback_of(edit).after
     return contents
 
 
 def purge(texts: list[str]) -> int:
     """Drop the records that hold any of `texts`, and return how many. Those cannot be undone."""
     wanted = [flat for flat in map(_flat, texts) if flat]
-    if not wanted or not exist():
+    if not wanted or not names_in(_path()):
         return 0
     with lock():
         recover()
-        return remove_where(lambda record: _holds_any(record, wanted))
+        files.remove_leftovers_in(_path())
+        found = ((path, _load(path)) for path in [*_record_paths(), unfinished_plan_path()])
+        # Nobody can tell what a damaged record holds, so it goes too.
+        return sum(files.remove(path) for path, r in found if not r or _holds_any(r, wanted))
 
 
 def reverted(edit: Edit, current: bytes | None) -> bytes | None:
@@ -113,25 +162,56 @@ def reverted(edit: Edit, current: bytes | None) -> bytes | None:
     return None if edit.before is None and not text.strip() else document.encode(text)
 
 
-def _rolled_back(edit: Edit) -> bytes | None:
-    current = files.read(edit.path)
-    if current is not None and files.is_torn(current, edit):
-        current = edit.after
-    return reverted(edit, current)
+def _roll_back(record: AppliedPlan) -> list[str]:
+    notes = []
+    if not _is_committed(record):
+        verb = "undo" if record.is_undo else "apply"
+        notes.append(f"An interrupted {verb} of plan {record.id} was rolled back.")
+        for edit in record.edits:
+            files.remove_leftovers(edit.path)
+            try:
+                _restore(_rollback_of(edit))
+            except (DogError, NotADirectoryError):
+                notes.append(f"{with_tilde(edit.path)} was edited since, and is left as it is.")
+        if not record.is_undo:
+            _remove_empty_folders(record.folders)
+    _end()
+    return notes
 
 
-def _restore(path: str, data: bytes | None) -> None:
-    if files.read(path) == data:
-        return
+def _rollback_of(edit: Edit) -> Edit:
+    current = read(edit.path)
+    is_torn = current is not None and _is_torn(current, edit)
+    return Edit(edit.path, current, reverted(edit, edit.after if is_torn else current))
+
+
+def _restore(edit: Edit) -> None:
     try:
-        files.write(path, data)
+        if edit.before != edit.after:
+            write(edit)
     except OSError:
-        if data is None:
+        if edit.after is None:
             raise
-        overwrite(path, data)  # A full disk has no room for a second copy.
+        files.overwrite(edit.path, edit.after)  # A full disk has no room for a second copy.
 
 
-def _holds_any(record: Record, wanted: list[str]) -> bool:
+def _is_torn(data: bytes, edit: Edit) -> bool:
+    """Whether `data` is what an `overwrite` from one side of `edit` to the other left half done."""
+    if edit.before is None or edit.after is None:
+        return False
+    shorter, longer = sorted((edit.before, edit.after), key=len)
+    return len(shorter) <= len(data) <= len(longer) and all(
+        byte in (longer[at], *shorter[at : at + 1]) for at, byte in enumerate(data)
+    )
+
+
+def _remove_empty_folders(folders: list[str]) -> None:
+    for folder in sorted(folders, key=len, reverse=True):
+        with contextlib.suppress(OSError):  # Something else lives there.
+            os.rmdir(folder)
+
+
+def _holds_any(record: AppliedPlan, wanted: list[str]) -> bool:
     contents = (data for edit in record.edits for data in (edit.before, edit.after) if data)
     flats = (_flat(Document(data).text) for data in contents)
     return any(text in flat for flat in flats for text in wanted)
@@ -142,25 +222,9 @@ def _flat(text: str) -> str:
     return " ".join(word for word in text.split() if word not in ("-", "*", "+"))
 
 
-MAX_RECORDS = 100
-MAX_BYTES = 32 * 1000 * 1000
-
-
-@dataclass(frozen=True)
-class Record:
-    id: str
-    number: int  # its place in the order of plans
-    ts: str
-    project: str  # the main checkout
-    root: str
-    edits: list[Edit]
-    folders: list[str]  # those the plan created
-    is_undo: bool = False
-
-
-def newest_first() -> Iterator[Record]:
+def newest_first() -> Iterator[AppliedPlan]:
     """A damaged record can undo nothing, and is passed over."""
-    return filter(None, map(_read, reversed(_record_paths())))
+    return filter(None, map(_load, reversed(_record_paths())))
 
 
 def next_number() -> int:
@@ -168,82 +232,67 @@ def next_number() -> int:
     return max((int(name.partition("-")[0]) for name in names), default=0) + 1
 
 
-def pending() -> Record | None:
-    return _read(unfinished_plan_path())
+def pending() -> AppliedPlan | None:
+    return _load(unfinished_plan_path())
 
 
-def begin(record: Record) -> None:
-    _write(unfinished_plan_path(), record)
+def begin(record: AppliedPlan) -> None:
+    _store(unfinished_plan_path(), record)
 
 
-def commit(record: Record) -> None:
+def commit(record: AppliedPlan) -> None:
     """The single step after which a plan counts as applied, or as undone."""
     if record.is_undo:
-        remove(_record_path(record))
+        files.remove(_record_path(record))
     else:
-        _write(_record_path(record), record)
+        _store(_record_path(record), record)
 
 
-def is_committed(record: Record) -> bool:
+def _is_committed(record: AppliedPlan) -> bool:
     return os.path.exists(_record_path(record)) != record.is_undo
 
 
-def end() -> None:
-    remove(unfinished_plan_path())
-    remove_leftovers_in(folder())
+def _end() -> None:
+    files.remove(unfinished_plan_path())
+    files.remove_leftovers_in(_path())
     size = 0
     for count, path in enumerate(reversed(_record_paths())):
         size += os.path.getsize(path)
         if count >= MAX_RECORDS or (count and size > MAX_BYTES):
-            remove(path)
+            files.remove(path)
 
 
-def remove_where(is_unwanted: Callable[[Record], bool]) -> int:
-    """Remove these records, and damaged ones, of which nobody can tell what they hold."""
-    remove_leftovers_in(folder())
-    found = ((path, _read(path)) for path in [*_record_paths(), unfinished_plan_path()])
-    return sum(remove(path) for path, record in found if not record or is_unwanted(record))
+def _path(*name: str) -> str:
+    return state_path("journal", *name)
 
 
-def exist() -> bool:
-    return bool(names_in(folder()))
-
-
-def folder() -> str:
-    return state_path("journal")
-
-
-def _path(name: str) -> str:
-    return os.path.join(folder(), name)
-
-
-def _record_path(record: Record) -> str:
+def _record_path(record: AppliedPlan) -> str:
     return _path(f"{record.number:08}-{record.id}.json")
 
 
 def _record_paths() -> list[str]:
-    names = (name for name in names_in(folder()) if name.endswith(".json"))
+    names = (name for name in names_in(_path()) if name.endswith(".json"))
     return [_path(name) for name in names if name.partition("-")[0].isdecimal()]
 
 
-def _write(path: str, record: Record) -> None:
+def _store(path: str, record: AppliedPlan) -> None:
     edits = [
         {"path": edit.path, "before": _to_text(edit.before), "after": _to_text(edit.after)}
         for edit in record.edits
     ]
-    write_atomically(path, json.dumps({**vars(record), "edits": edits}).encode())
+    files.write_atomically(path, json.dumps({**record._asdict(), "edits": edits}).encode())
 
 
-def _read(path: str) -> Record | None:
+def _load(path: str) -> AppliedPlan | None:
     try:
         with open(path, "rb") as handle:
-            fields = jsonl.loads(handle.read().decode())
+            fields = jsonl.loads(decode(handle.read()))
         edits = [
             Edit(os.fspath(edit["path"]), _to_bytes(edit["before"]), _to_bytes(edit["after"]))
             for edit in fields["edits"]
         ]
         texts = {key: str(fields[key]) for key in ("id", "ts", "project", "root")}
-        return Record(
+        return AppliedPlan(
             **texts,
             number=int(fields["number"]),
             edits=edits,

@@ -1,11 +1,13 @@
-"""Splits markdown into the blocks that matter when editing it, without changing a character."""
+"""Reads markdown as blocks, with no character changed, and finds texts and sections."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
+
+from dog_memory.core import frontmatter
+from dog_memory.core.text import normalized
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]|$)")
@@ -13,7 +15,21 @@ _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)[ \t]*$")
 _MARKER = re.compile(r"[ \t]*(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t]+|$)")
 _FENCE = re.compile(r"`{3,}|~{3,}")
 _TAG = re.compile(r"</?[A-Za-z][\w-]*(?:\s[^<>]*)?>$")
-_YAML_KEY = re.compile(r"[\w\"'-]+[ \t]*:")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=。)")
+_NUMBERING = re.compile(r"^\W*(?:[0-9]+[.)、])+[0-9]*\s*")
+_WORD = re.compile(r"[^\W_]+[+#]*")
+_TAG_NAME = re.compile(r"</?([\w-]*)")
+_MOST_OPEN = 500
+_OPENS, _CLOSES = {"start", "begin"}, {"end"}
+# Markers with these words fence off what people write, or only steer a formatter.
+_BY_HAND = {"manual", "custom", "ignore", "keep"}
+_GENERATED = re.compile(
+    r"\W*(?:\w+\W+)?(?:this (?:file|document) (?:is|was|has been) )?"
+    r"(?:(?:auto\W?|automatically )generated|(?:generated|managed) (?:automatically|by|from|file)"
+    r"|do not (?:edit|modify)(?: this file| directly| manually| by hand|\W*$|\W+\w*\W?generated)"
+    r"|source: \.ruler/|[本此]文件.{0,30}生成)",
+    re.IGNORECASE,
+)
 
 
 class Kind(Enum):
@@ -28,22 +44,23 @@ class Kind(Enum):
     BREAK = auto()
 
 
-@dataclass(frozen=True)
 class Block:
-    kind: Kind
-    start: int  # `lines[start:end]` is the block
-    end: int
-    text: str  # without heading marks or list marker
-    prefix: str = ""  # what comes before an item's text: indentation, marker and gap
-    level: int = 0
-    nested: bool = False  # inside a list item
-    closed: bool = True  # false for a fence or comment that runs to the end of the file
+    nested = False  # inside a list item
+    closed = True  # false for a fence or comment that runs to the end of the file
+
+    def __init__(
+        self, kind: Kind, start: int, end: int, text: str, prefix: str = "", level: int = 0
+    ) -> None:
+        self.kind, self.level = kind, level
+        self.start, self.end = start, end  # `lines[start:end]` is the block
+        self.text = text  # without heading marks or list marker
+        self.prefix = prefix  # what comes before an item's text: indentation, marker and gap
 
 
-@dataclass(frozen=True)
 class Outline:
-    lines: list[str]  # with their endings
-    blocks: list[Block]
+    def __init__(self, lines: list[str], blocks: list[Block]) -> None:
+        self.lines = lines  # with their endings
+        self.blocks = blocks
 
     def of_kind(self, *kinds: Kind) -> list[Block]:
         return [block for block in self.blocks if block.kind in kinds]
@@ -72,7 +89,8 @@ def marker_of(line: str) -> str:
 def parse_outline(text: str, *, front_matter: bool = True) -> Outline:
     lines = split_lines(text)
     plain = [bare(line) for line in lines]
-    at = _front_matter_end(plain) if front_matter else 0
+    is_fenced = front_matter and bool(plain) and plain[0].rstrip() == "---"
+    at = len(split_lines(text[: frontmatter.length_of(text)])) if is_fenced else 0
     blocks = [_span(Kind.FRONT_MATTER, plain, 0, at)] if at else []
     margin = 0  # the column where the open list item's content starts; 0 outside a list
     while at < len(plain):
@@ -83,23 +101,12 @@ def parse_outline(text: str, *, front_matter: bool = True) -> Outline:
             margin = 0
         block = _read_block(plain, at, margin)
         if margin:
-            block = replace(block, nested=True)
+            block.nested = True
         elif block.kind is Kind.ITEM:
             margin = _content_column(block.prefix)
         blocks.append(block)
         at = block.end
     return Outline(lines, blocks)
-
-
-def _front_matter_end(lines: list[str]) -> int:
-    if not lines or lines[0].rstrip() != "---":
-        return 0
-    for at in range(1, len(lines)):
-        if lines[at].rstrip() in ("---", "..."):
-            # Two thematic breaks around prose are not front matter.
-            is_yaml = at == 1 or any(_YAML_KEY.match(line) for line in lines[1:at])
-            return at + 1 if is_yaml else 0
-    return 0
 
 
 def _read_block(lines: list[str], at: int, margin: int) -> Block:
@@ -110,7 +117,8 @@ def _read_block(lines: list[str], at: int, margin: int) -> Block:
     if fence := _opening_fence(content):
         return _read_fence(lines, at, fence, indent_of(line), margin)
     if content.startswith("<!--"):
-        return _read_comment(lines, at)
+        last = next((n for n in range(at, len(lines)) if "-->" in lines[n]), len(lines) - 1)
+        return _span(Kind.COMMENT, lines, at, last + 1, closed="-->" in lines[last])
     if heading := _HEADING.match(line):
         return Block(Kind.HEADING, at, at + 1, _title(content), level=len(heading[1]))
     if _is_break(line):
@@ -124,8 +132,10 @@ def _read_block(lines: list[str], at: int, margin: int) -> Block:
     return _read_paragraph(lines, at, margin)
 
 
-def _span(kind: Kind, lines: list[str], start: int, end: int) -> Block:
-    return Block(kind, start, end, "\n".join(line.strip() for line in lines[start:end]))
+def _span(kind: Kind, lines: list[str], start: int, end: int, closed: bool = True) -> Block:
+    block = Block(kind, start, end, "\n".join(line.strip() for line in lines[start:end]))
+    block.closed = closed
+    return block
 
 
 def _title(heading: str) -> str:
@@ -170,14 +180,7 @@ def _read_fence(lines: list[str], start: int, fence: str, indent: int, margin: i
     end = item_end or len(lines)
     while not lines[end - 1].strip():
         end -= 1
-    return replace(_span(Kind.CODE, lines, start, end), closed=bool(margin))
-
-
-def _read_comment(lines: list[str], start: int) -> Block:
-    for at in range(start, len(lines)):
-        if "-->" in lines[at]:
-            return _span(Kind.COMMENT, lines, start, at + 1)
-    return replace(_span(Kind.COMMENT, lines, start, len(lines)), closed=False)
+    return _span(Kind.CODE, lines, start, end, closed=bool(margin))
 
 
 def _read_item(lines: list[str], start: int, prefix: str) -> Block:
@@ -194,9 +197,11 @@ def _read_item(lines: list[str], start: int, prefix: str) -> Block:
 
 
 def _read_paragraph(lines: list[str], start: int, margin: int) -> Block:
-    end = start + 1
+    end, is_prose = start + 1, not margin
     while end < len(lines):
-        if not margin and _UNDERLINE.match(lines[end]):
+        # A divider under a quotation, or under HTML, does not make that a heading.
+        is_prose = is_prose and not lines[end - 1].lstrip().startswith((">", "<"))
+        if is_prose and _UNDERLINE.match(lines[end]):
             title = " ".join(line.strip() for line in lines[start:end])
             return Block(Kind.HEADING, start, end + 1, title, level=1 if "=" in lines[end] else 2)
         if not _continues(lines[end]):
@@ -215,3 +220,128 @@ def _continues(line: str) -> bool:
         or _MARKER.match(line)
         or _TAG.match(content)
     )
+
+
+@lru_cache(maxsize=1 << 16)
+def wording(text: str) -> str:
+    """`text` less its letter case, wrapping, emphasis and closing punctuation. Order counts."""
+    spaced = normalized("NFKC", text).replace("。", "。 ").replace("’", "'")
+    return " ".join(filter(None, map(_plain_word, spaced.split())))
+
+
+def holds(outline: Outline, text: str) -> bool:
+    return find_same(outline, text) is not None
+
+
+def find_same(outline: Outline, text: str) -> Block | None:
+    """The block in which `text` begins, if the outline has it as whole sentences."""
+    wanted = "".join(phrase for phrase, _ in _phrases(parse_outline(text, front_matter=False)))
+    starts: dict[int, Block] = {}
+    parts, length = [], 0
+    for phrase, block in _phrases(outline):
+        starts[length] = block
+        parts.append(phrase)
+        length += len(phrase)
+    whole = "".join(parts)
+    for start, block in starts.items():
+        end = start + len(wanted)
+        if wanted and (end in starts or end == length) and whole.startswith(wanted, start):
+            return block
+    return None
+
+
+def _plain_word(word: str) -> str:
+    # Punctuation goes before backticks, so the dot of `git add .` stays.
+    word = word.strip("*").rstrip(".,;:!。").rstrip("*").replace("`", "")
+    return word if word.startswith("-") else word.casefold()  # -v is not -V
+
+
+def _phrases(outline: Outline) -> list[tuple[str, Block]]:
+    """Each sentence, heading and fence, worded plainly and ending in a space."""
+    return [
+        (plain + " ", block)
+        for block in outline.blocks
+        if block.kind not in (Kind.FRONT_MATTER, Kind.COMMENT)
+        for plain in map(wording, _sentences(block))
+        if plain
+    ]
+
+
+def _sentences(block: Block) -> list[str]:
+    if block.kind in (Kind.PARAGRAPH, Kind.ITEM):
+        return _SENTENCE_END.split(block.text)
+    return [f"{block.kind.name} {block.text}"]  # a heading or an example is not a rule
+
+
+def find_heading(outline: Outline, section: str) -> Block | None:
+    """Finds "Testing" as it is, else as "## 3. 🧪 **testing**:". Of several, the highest."""
+    headings = outline.of_kind(Kind.HEADING)
+    name = _plain_title(section)
+    matches = [heading for heading in headings if heading.text == section] or [
+        heading for heading in headings if name and _plain_title(heading.text) == name
+    ]
+    spans = generated_spans(outline)
+    return min(matches, key=lambda h: (any(h.start in s for s in spans), h.level), default=None)
+
+
+def section_body(outline: Outline, heading: Block) -> list[Block]:
+    """The blocks under a heading, up to the next one: a subsection is another subject."""
+    body = []
+    for block in outline.blocks[outline.blocks.index(heading) + 1 :]:
+        if block.kind is Kind.HEADING:
+            break
+        body.append(block)
+    return body
+
+
+def generated_spans(outline: Outline) -> list[range]:
+    """The lines of each outermost part that a tool marks as its own, with comments or tags."""
+    spans: list[range] = []
+    openings: list[tuple[str, bool, int]] = []  # name, whether it says START, line
+    for block in outline.of_kind(Kind.COMMENT, Kind.TAG):
+        words = _WORD.findall(block.text.partition("\n")[0].lower())
+        name = next((word for word in words if word not in _OPENS | _CLOSES), "")
+        opens, closes = not _OPENS.isdisjoint(words), not _CLOSES.isdisjoint(words)
+        ends_name = block.text.removeprefix("<!-").lstrip("<- ").startswith("/")
+        if block.kind is Kind.TAG:
+            # People write <rules> and <code_style>; tools write <laravel-boost-guidelines>.
+            name = tag_name(block)
+            if "-" not in name and name.count("_") < 2:
+                continue
+        if not block.closed or not _BY_HAND.isdisjoint(words):
+            continue
+        if not (ends_name or (closes and not opens)):
+            openings.append((name, opens and not closes, block.start))
+            continue
+        # A marker closes the nearest of its name. An END may also leave the name out.
+        recent = [each for each in openings[-_MOST_OPEN:] if ends_name or each[1]]
+        named = [each for each in recent if each[0] == name]
+        for _, _, start in (named if named or ends_name else recent)[-1:]:
+            while openings and openings[-1][2] >= start:
+                openings.pop()
+            while spans and spans[-1].start > start:
+                spans.pop()
+            spans.append(range(start, block.end))
+    return spans
+
+
+def is_generated_file(outline: Outline) -> bool:
+    """Whether a notice at its top says that a tool writes the whole file."""
+    spans = generated_spans(outline)
+    return any(
+        _GENERATED.match(sentence[:200])
+        for block in outline.blocks[:3]
+        if block.kind in (Kind.COMMENT, Kind.PARAGRAPH, Kind.FRONT_MATTER)
+        and not any(block.start in span for span in spans)
+        for sentence in re.split(r"\n|\. ", block.text[:1000])
+    )
+
+
+def _plain_title(title: str) -> str:
+    unnumbered = _NUMBERING.sub("", normalized("NFKC", title))
+    return " ".join(_WORD.findall(unnumbered.casefold()))
+
+
+def tag_name(block: Block) -> str:
+    match = _TAG_NAME.match(block.text)
+    return match[1] if match else ""

@@ -2,32 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from dog_memory.core.errors import DogError
-from dog_memory.edits import style
-from dog_memory.edits.markdown import (
-    Kind,
-    Outline,
-    bare,
-    indent_of,
-    parse_outline,
-    split_lines,
-)
+from dog_memory.edits.edit import line_ending
+from dog_memory.edits.markdown import Kind, Outline, bare, indent_of, parse_outline
 
 
-@dataclass(frozen=True)
-class Hunk:
+class Hunk(NamedTuple):
     old: range
     new: range
 
 
 def without_edit(before: str, after: str, current: str) -> str:
     """`current` less the edit from `before` to `after`. Refuses if a later edit builds on it."""
-    old, new = _bare_lines(before), _bare_lines(after)
+    old, new, now = ([*map(bare, parse_outline(text).lines)] for text in (before, after, current))
     outline = parse_outline(current)
-    now = [bare(line) for line in outline.lines]
     places, rewritten = _follow(new, now)
     present = set(now)
     dropped: set[int] = set()
@@ -48,10 +39,6 @@ def without_edit(before: str, after: str, current: str) -> str:
     _require_independent(outline, dropped, later, set(restored))
     dropped -= _still_needed(outline, dropped, later)
     return _rebuild(outline.lines, dropped, restored)
-
-
-def _bare_lines(text: str) -> list[str]:
-    return [bare(line) for line in split_lines(text)]
 
 
 def _hunks(old: list[str], new: list[str]) -> list[Hunk]:
@@ -154,7 +141,7 @@ def _separators(outline: Outline, dropped: set[int], later: set[int]) -> set[int
 def _rebuild(lines: list[str], dropped: set[int], restored: dict[int, list[str]]) -> str:
     result: list[str] = []
     for at, line in enumerate([*lines, ""]):
-        ending = style.line_ending(lines, at)
+        ending = line_ending(lines, at)
         result += [old + ending for old in restored.get(at, [])]
         if line and at not in dropped:
             result.append(line if line != bare(line) else line + ending)

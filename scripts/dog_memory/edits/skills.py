@@ -8,7 +8,8 @@ import re
 from dog_memory.core import frontmatter
 from dog_memory.core.errors import DogError
 from dog_memory.core.frontmatter import body_of as body_of
-from dog_memory.edits import style
+from dog_memory.core.frontmatter import field_lines
+from dog_memory.edits.edit import splice
 from dog_memory.edits.markdown import Kind, Outline, parse_outline
 
 MAX_DESCRIPTION = 1024
@@ -17,6 +18,7 @@ _YAML_WORDS = frozenset(["true", "false", "null", "yes", "no", "on", "off", "y",
 # The client runs a fence opened with "!", and a code span after a "!" that starts a word.
 _SHELL_FENCE = re.compile(r"(?<=```)!([ \t]*$)?", re.MULTILINE)
 _SHELL_SPAN = re.compile(r"(?<![\w`\]])!(?=`)")
+_ARGUMENT = re.compile(r"(?<!\\)\$[0-9]+")
 _COMMAND = re.compile(r"(?:(?<=```)!|(?<!\S)!`)[^`]*")
 
 
@@ -24,6 +26,12 @@ def without_inline_shell(text: str) -> str:
     """Turns each command that would run when the skill loads into one that is only shown."""
     text = _SHELL_FENCE.sub(lambda match: " !" if match[1] is None else "sh", text)
     return _SHELL_SPAN.sub("! ", text)
+
+
+def without_arguments(text: str, skill: str) -> str:
+    """Escapes each $1 that the client would replace, unless the skill already takes that one."""
+    taken = set(_ARGUMENT.findall(skill))
+    return _ARGUMENT.sub(lambda match: match[0] if match[0] in taken else "\\" + match[0], text)
 
 
 def require_no_new_shell(before: str, after: str) -> None:
@@ -47,7 +55,7 @@ def with_body(skill: str, text: str) -> str:
     body = body_of(text)
     if "".join(outline.lines[start:]).replace("\r\n", "\n").strip() == body:
         return skill
-    return style.splice(outline.lines, start, len(outline.lines), ["", *body.split("\n")])
+    return splice(outline.lines, start, len(outline.lines), ["", *body.split("\n")])
 
 
 def with_field(skill: str, key: str, value: str) -> str:
@@ -56,11 +64,16 @@ def with_field(skill: str, key: str, value: str) -> str:
         raise DogError(f'"{key}" is over the limit of {MAX_DESCRIPTION} characters. Shorten it.')
     outline = parse_outline(skill)
     line = f"{key}: {_scalar(value)}"
-    if not _front_matter_end(outline):
-        return style.splice(outline.lines, 0, 0, ["---", line, "---"])
+    closing = _front_matter_end(outline) - 1
+    if closing < 0:
+        return splice(outline.lines, 0, 0, ["---", line, "---"])
     if field_of(skill, key) == value:
         return skill
-    return style.splice(outline.lines, *_field_lines(outline, key), [line])
+    places = {name: (a + 1, b + 1) for name, a, b in field_lines(outline.lines[1:closing])}
+    start, end = places.get(key, (closing, closing))
+    while end > start and outline.lines[end - 1].startswith("#"):
+        end -= 1  # a comment on the next key
+    return splice(outline.lines, start, end, [line])
 
 
 def field_of(skill: str, key: str) -> str:
@@ -79,15 +92,3 @@ def _scalar(value: str) -> str:
 
 def _front_matter_end(outline: Outline) -> int:
     return next((block.end for block in outline.of_kind(Kind.FRONT_MATTER)), 0)
-
-
-def _field_lines(outline: Outline, key: str) -> tuple[int, int]:
-    """The lines of a key and its value; an empty range at the end if it is absent."""
-    last = max(_front_matter_end(outline) - 1, 0)
-    for start in range(1, last):
-        if outline.lines[start].partition(":")[0].rstrip().strip("\"'") == key:
-            end = start + 1
-            while end < last and outline.lines[end][0].isspace():
-                end += 1
-            return start, end
-    return last, last

@@ -1,50 +1,89 @@
-"""Which file a change goes to, and which files it may never reach."""
+"""The user's files: which the client loads, which a change may reach, and how they are read."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
+import stat
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.git import git
 from dog_memory.core.paths import claude_home, filed_as, is_inside, is_path, names_in, with_tilde
 from dog_memory.core.project import Project
-from dog_memory.edits.files import read_text
-from dog_memory.edits.markdown import Kind, parse_outline
-from dog_memory.edits.plan import Change
+from dog_memory.core.text import decode_for_editing
+from dog_memory.edits.markdown import Kind, Outline, parse_outline, split_lines
+
+MAX_FILE_BYTES = 2 * 1000 * 1000
+TEXT_EXTENSIONS = (".md", ".markdown", ".mdx", ".txt")
+SHARED_FILES = ("CLAUDE.md", os.path.join(".claude", "CLAUDE.md"))
+LOCAL_FILE = "CLAUDE.local.md"
+AGENTS_FILE = "AGENTS.md"
+_MANAGED_SETTINGS = {
+    "darwin": "/Library/Application Support/ClaudeCode/managed-settings.json",
+    "win32": "C:/Program Files/ClaudeCode/managed-settings.json",
+}.get(sys.platform, "/etc/claude-code/managed-settings.json")
+_IMPORT_DEPTH = 5
+# A code span, or else what the client takes for an import, also within emphasis or a link.
+_IMPORT = re.compile(r"`+[^`]*`+|(?<!\S)([*_\[>]{0,4})@((?=[\w./~])(?:\\ |[^\s`*\]])*[\w/])")
+_INSTRUCTIONS = re.compile(r"agents|claude|instructions|rules|guidelines", re.IGNORECASE)
+_ABOUT_THE_FILE = re.compile(r"this file|(?:agents|claude)\.md", re.IGNORECASE)
+_MARK = "\ufeff"
 
 
-@dataclass(frozen=True)
-class Target:
-    path: str
-    opening: str = ""  # what the file starts with if it has to be created
-    warnings: tuple[str, ...] = ()
+class Document:
+    """A file's text without its byte order mark, and the way to encode an edited version."""
+
+    def __init__(self, data: bytes | None) -> None:
+        self._data = data or b""
+        try:
+            text, self.codec, self._is_codec_known = decode_for_editing(self._data)
+        except ValueError as error:
+            raise DogError(f"{error}. Save it as plain text in UTF-8.") from None
+        self._mark = _MARK if text.startswith(_MARK) else ""
+        self.text = text[len(self._mark) :]
+
+    def encode(self, text: str) -> bytes:
+        if self.codec.startswith("utf") and self._is_codec_known:
+            return (self._mark + text).encode(self.codec, "surrogateescape")
+        # Some legacy codecs have two codes for a character, so old lines keep their own bytes.
+        known = dict(zip(split_lines(self.text), self._data.splitlines(keepends=True)))
+        return b"".join(known.get(line) or self._encode_line(line) for line in split_lines(text))
+
+    def _encode_line(self, line: str) -> bytes:
+        if self._is_codec_known:
+            try:
+                return line.encode(self.codec)
+            except UnicodeEncodeError as error:
+                cause = f'its encoding, {self.codec}, has no "{line[error.start]}"'
+        elif all(each.isascii() or each in self.text for each in set(line)):
+            return line.encode(self.codec, "surrogateescape")
+        else:
+            cause = "its encoding cannot be told, so only ASCII can be added"
+        raise DogError(f"{cause}. Reword the text, or save the file as UTF-8.")
 
 
-def target_of(change: Change, project: Project) -> Target:
-    if change.to == "docs":
-        return Target(_docs_path(change.path, project))
-    if change.to == "skill":
-        return _skill_target(change, project)
-    if change.path:
-        return _named_target(change, project)
-    if change.to == "user":
-        return Target(claude_home("CLAUDE.md"))
-    return _project_target(project)
+def read(path: str) -> bytes | None:
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        raise DogError(f"{with_tilde(path)} is not a regular file. Move it out of the way.")
+    if status.st_size > MAX_FILE_BYTES:
+        raise DogError(f"{with_tilde(path)} is over the limit of 2 MB. Split it.")
+    with open(path, "rb") as handle:
+        return handle.read()
 
 
-def editable_files(change: Change, project: Project) -> list[str]:
-    """The instruction files of the change's scope. An import from elsewhere is not one."""
-    if change.to == "user":
-        folder = claude_home("")
-        return [path for path in user_files() if path.startswith(folder)]
-    if change.to == "project":
-        return [path for path in project_files(project) if _is_own(path, project)]
-    return []
+def read_text(path: str) -> str:
+    """For files that are only consulted: one that cannot be read has nothing to say."""
+    try:
+        return Document(read(path)).text
+    except (DogError, OSError, ValueError):
+        return ""
 
 
 def shown(path: str, project: Project) -> str:
@@ -55,102 +94,22 @@ def shown(path: str, project: Project) -> str:
     return with_tilde(path)
 
 
-def _project_target(project: Project) -> Target:
-    paths = [os.path.join(project.root, name) for name in SHARED_FILES]
-    for path in paths:
-        if os.path.lexists(path) and path != claude_home("CLAUDE.md"):
-            return _checked(path, project)
-    agents = os.path.join(project.root, AGENTS_FILE)
-    if not os.path.isfile(agents):
-        return Target(paths[0])
-    if not os.path.exists(os.path.join(project.root, LOCAL_FILE)):
-        return _checked(agents, project)  # A new CLAUDE.md would switch AGENTS.md off.
-    warning = "CLAUDE.local.md keeps AGENTS.md from loading, so a new CLAUDE.md imports it."
-    return Target(paths[0], f"@{AGENTS_FILE}\n", (warning,))
-
-
-def _named_target(change: Change, project: Project) -> Target:
-    usual = target_of(Change(change.to, change.text), project)
-    folder = claude_home() if change.to == "user" else project.root
-    path = os.path.normpath(os.path.join(folder, os.path.expanduser(change.path)))
-    if path == usual.path:
-        return usual
-    if os.path.realpath(path) not in map(os.path.realpath, editable_files(change, project)):
-        raise DogError(
-            f'{change.path} is not one of the {change.to}\'s instruction files. Leave "path" out.'
-        )
-    return Target(path)
-
-
-def _docs_path(spelled: str, project: Project) -> str:
-    docs = os.path.join(project.root, "docs")
-    path = os.path.normpath(os.path.join(project.root, spelled.replace("\\", "/")))
-    if not spelled or not spelled.isprintable():
-        raise DogError('a change to docs needs a "path". Give one like docs/billing.md.')
-    if not (is_inside(path, docs) and _is_own(path, project)):
-        raise DogError(f"{spelled} leaves the project's docs folder. Give a path under docs/.")
-    if not all(map(_is_prose, (path, os.path.realpath(path)))):
-        raise DogError(f"{spelled} is not a markdown file. Give a path that ends in .md.")
-    return path
-
-
-def _skill_target(change: Change, project: Project) -> Target:
-    paths = {
-        scope: os.path.join(skills_folder(project, scope), change.name, "SKILL.md")
-        for scope in ("project", "user")
-    }
-    existing = [scope for scope, path in paths.items() if os.path.exists(path)]
-    scope = change.scope or [*existing, "project"][0]
-    if existing and scope not in existing:
-        raise DogError(
-            f"a skill of that name exists at {shown(paths[existing[0]], project)}. "
-            'Leave "scope" out to improve it, or choose another name.'
-        )
-    return _checked(paths[scope], project) if scope == "project" else Target(paths[scope])
-
-
-def _checked(path: str, project: Project) -> Target:
-    """A cloned repository chooses where its links lead, so they are followed only to prose."""
-    if _is_own(path, project):
-        return Target(path)
-    real = with_tilde(os.path.realpath(path))
-    if not _is_prose(real):
-        raise DogError(
-            f"{shown(path, project)} is a link to {real}, which is not an instruction file. "
-            "Mend the link."
-        )
-    return Target(path, warnings=(f"{shown(path, project)} leads out of the project, to {real}.",))
-
-
-def _is_own(path: str, project: Project) -> bool:
+def is_own(path: str, project: Project) -> bool:
     return is_inside(path, project.root) and not is_inside(path, os.path.join(project.root, ".git"))
 
 
-def _is_prose(path: str) -> bool:
+def is_prose(path: str) -> bool:
     return path.lower().endswith(TEXT_EXTENSIONS)
 
 
-TEXT_EXTENSIONS = (".md", ".markdown", ".mdx", ".txt")
-SHARED_FILES = ("CLAUDE.md", os.path.join(".claude", "CLAUDE.md"))
-LOCAL_FILE = "CLAUDE.local.md"
-AGENTS_FILE = "AGENTS.md"
-_MANAGED_SETTINGS = {
-    "darwin": "/Library/Application Support/ClaudeCode/managed-settings.json",
-    "win32": "C:/Program Files/ClaudeCode/managed-settings.json",
-}.get(sys.platform, "/etc/claude-code/managed-settings.json")
-_IMPORT_DEPTH = 5
-_IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
-_CODE_SPAN = re.compile(r"`[^`]*`")
-
-
 def user_files() -> list[str]:
-    return with_imports([claude_home("CLAUDE.md"), *_text_files_under(claude_home("rules"))])
+    return with_imports([claude_home("CLAUDE.md"), *_rule_files(claude_home())])
 
 
 def team_files(project: Project) -> list[str]:
     """What the client loads for everyone who works on the project."""
     shared = _existing(project.root, *SHARED_FILES) or _existing(project.root, AGENTS_FILE)
-    return with_imports([*shared, *_text_files_under(_join(project, ".claude", "rules"))])
+    return with_imports([*shared, *_rule_files(_join(project, ".claude"))])
 
 
 def project_files(project: Project) -> list[str]:
@@ -168,8 +127,8 @@ def memory_folders(project: Project) -> list[str]:
     local = (_join(project, ".claude", name) for name in ("settings.local.json", "settings.json"))
     for path in (_MANAGED_SETTINGS, *local, claude_home("settings.json")):
         try:
-            folder = os.path.expanduser(json.loads(read_text(path))["autoMemoryDirectory"])
-        except (ValueError, LookupError, TypeError, RecursionError):
+            folder = os.path.expanduser(jsonl.loads(read_text(path))["autoMemoryDirectory"])
+        except (ValueError, LookupError, TypeError):
             continue
         # As in the client: no relative path, and not the home folder or one above it.
         if os.path.isabs(folder) and not is_inside(os.path.expanduser("~"), folder):
@@ -213,19 +172,39 @@ def with_imports(paths: list[str]) -> list[str]:
     return list(found.values())
 
 
+def imports_in(outline: Outline) -> list[str]:
+    blocks = outline.of_kind(Kind.PARAGRAPH, Kind.ITEM, Kind.ROW, Kind.HEADING)
+    return [name for block in blocks for _, name in _IMPORT.findall(block.text) if name]
+
+
+def without_imports(text: str, names: set[str]) -> str:
+    """`text` with each of these @names in backticks, where the client imports nothing."""
+    return _IMPORT.sub(lambda at: f"{at[1]}`@{at[2]}`" if at[2] in names else at[0], text)
+
+
+def pointed_to(path: str) -> str | None:
+    """The instruction file that `path` imports, if it holds no rule of its own."""
+    for block in parse_outline(read_text(path)).of_kind(Kind.PARAGRAPH, Kind.ITEM, Kind.CODE):
+        if not (imports_in(Outline([], [block])) or _ABOUT_THE_FILE.search(block.text)):
+            return None
+    imported = filter(os.path.isfile, _imports_of(path))
+    named = (each for each in imported if _INSTRUCTIONS.search(os.path.basename(each)))
+    return min(named, key=lambda each: os.path.basename(each) != AGENTS_FILE, default=None)
+
+
 def _imports_of(path: str) -> list[str]:
     """Only prose is followed: an import may name any file, one full of keys included."""
-    blocks = parse_outline(read_text(path)).of_kind(Kind.PARAGRAPH, Kind.ITEM, Kind.ROW)
-    names = (
-        name.replace("\\ ", " ").partition("#")[0].rstrip(".,;:)")
-        for block in blocks
-        for name in _IMPORT.findall(_CODE_SPAN.sub("", block.text))
-    )
+    written = imports_in(parse_outline(read_text(path)))
     return [
         os.path.normpath(os.path.join(os.path.dirname(path), os.path.expanduser(name)))
-        for name in names
-        if name.lower().endswith(TEXT_EXTENSIONS) and "\0" not in name
+        for name in (each.replace("\\ ", " ").partition("#")[0] for each in written)
+        if is_prose(name) and "\0" not in name
     ]
+
+
+def _rule_files(folder: str) -> list[str]:
+    """The client loads only markdown from a rules folder."""
+    return [each for each in _text_files_under(os.path.join(folder, "rules")) if each[-3:] == ".md"]
 
 
 def _files_above(root: str) -> list[str]:
@@ -260,7 +239,7 @@ def _text_files_under(top: str) -> Iterator[str]:
         ]
         seen.update(unseen)
         for name in sorted(names):
-            if name.lower().endswith(TEXT_EXTENSIONS):
+            if is_prose(name):
                 yield os.path.join(folder, name)
 
 

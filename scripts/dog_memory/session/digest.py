@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
+from dog_memory.core import clock
 from dog_memory.core.paths import inbox_path
 from dog_memory.core.secrets import redact
+from dog_memory.search.words import is_unspaced, terms
 from dog_memory.session.corrections import is_correction
+from dog_memory.session.prompts import own_sentences
 from dog_memory.session.transcript import MAX_REMEMBERED, Said, Transcript, with_subagents
+
+if TYPE_CHECKING:
+    from dog_memory.edits.related import Passage
+    from dog_memory.store.memory import Memory
 
 SHELL_TOOLS = ("Bash", "PowerShell")
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "")  # "" if only the result is left
@@ -25,6 +33,24 @@ MAX_KEPT = 3_000_000
 ITEM_OVERHEAD = 100
 # A fix is looked for until this many other commands have worked.
 FIX_WINDOW = 8
+# Two corrections are one if this share of their subject words is common to both.
+SAME_SUBJECT = 0.6
+MAX_CHECKED_GROUPS = 50
+# A word leads to this many groups at most, which keeps the grouping linear.
+MAX_GROUPS_PER_WORD = 50
+# How corrections are worded, whatever they are about.
+_SCOLDING = frozenset(
+    terms(
+        "always never ever no not nope stop quit keep told tell said say ask asked already time "
+        "times many last next now forward going future remember forgot use using used instead "
+        "rather prefer want like need make sure run add put only every all any anything each "
+        "before after first still ugh actually wrong project repo codebase second third twice dont"
+    )
+)
+_SCOLDING_IN_CHINESE = (
+    "多少次 跟你说 以后 今后 下次 不要 不是 说过 说了 记住 一律 每次 怎么 我们 使用 项目 之前 "
+    "请 别 再 又 都 用 你 我 了 的 要 先"
+)
 
 T = TypeVar("T")
 _is_correction = lru_cache(maxsize=64)(is_correction)
@@ -38,6 +64,7 @@ class Prompt:
     about: str
     ts: str
     session: str
+    rules: list[Passage] = field(default_factory=list)  # those that should have made it needless
 
 
 @dataclass
@@ -46,6 +73,21 @@ class Failure:
     error: str
     then: str | None = None  # the next command that worked
     fix: str | None = None  # the next that worked and resembles the failed one
+
+
+@dataclass
+class Repeat:
+    prompts: list[Prompt]
+    subjects: list[frozenset[str]]
+
+    @property
+    def sessions(self) -> int:
+        return len({prompt.session for prompt in self.prompts})
+
+    @property
+    def wordings(self) -> list[str]:
+        """Newest first."""
+        return list(dict.fromkeys(prompt.text for prompt in reversed(self.prompts)))
 
 
 @dataclass
@@ -70,6 +112,28 @@ def digest_of(transcripts: list[str]) -> Digest:
                     raise
                 collector.left_out["unreadable_files"] += 1
     return collector.digest(len(transcripts))
+
+
+def corrections_in(prompts: list[Prompt]) -> list[Repeat]:
+    """The corrections by subject: those given most often first, and then the newest."""
+    groups = _grouped([each for each in prompts if each.correction or each.kind == "rejection"])
+    return sorted(groups, key=lambda g: (len(g.prompts), g.prompts[-1].ts), reverse=True)
+
+
+def find_failed_rules(groups: list[Repeat], memory: Memory) -> None:
+    """Give the last prompt of each group the rules, and the older learnings, on its subject."""
+    from dog_memory.edits.related import Guidance
+
+    checked = groups[:MAX_CHECKED_GROUPS]
+    texts = [min(group.wordings, key=len)[:MAX_COMMAND] for group in checked]
+    guidance = Guidance(memory, texts, only_rules=True)
+    for group, text in zip(checked, texts):
+        counts = Counter(word for subject in group.subjects for word in subject)
+        recurring = frozenset(word for word, n in counts.items() if 2 * n > len(group.subjects))
+        last = group.prompts[-1]
+        # A learning saved since then answers the correction, and has not failed.
+        said = clock.parse(last.ts) or math.inf
+        last.rules = [r for r in guidance.rules_on(text, recurring) if r.saved <= said]
 
 
 def ends_of(text: str, limit: int) -> str:
@@ -206,3 +270,38 @@ def _clean(text: str, limit: int) -> str:
 
 def _words_of(command: str) -> set[str]:
     return set(command[:MAX_COMMAND].split()) - {"cd", "&&", "|", "2>&1"}
+
+
+def _grouped(prompts: list[Prompt]) -> list[Repeat]:
+    groups: list[Repeat] = []
+    groups_with: dict[str, list[int]] = defaultdict(list)
+    for prompt in prompts:
+        subject = _subject_of(prompt.text)
+        candidates = {n for word in subject for n in groups_with[word][-MAX_GROUPS_PER_WORD:]}
+        likeness, number = max(
+            ((_likeness(subject, groups[n]), n) for n in candidates), default=(0, 0)
+        )
+        if likeness >= SAME_SUBJECT:
+            groups[number].prompts.append(prompt)
+            groups[number].subjects.append(subject)
+        elif subject:
+            for word in subject:
+                groups_with[word].append(len(groups))
+            groups.append(Repeat([prompt], [subject]))
+    return groups
+
+
+def _likeness(subject: frozenset[str], group: Repeat) -> float:
+    """Measured against the first members only, so that a group cannot drift to another subject."""
+    return max(2 * len(subject & each) / (len(subject) + len(each)) for each in group.subjects[:3])
+
+
+def _subject_of(text: str) -> frozenset[str]:
+    # Code spans and quotations often are the subject, so only their marks go.
+    unfenced = "\n".join(text.split("```")[::2])
+    words = " ".join(own_sentences(unfenced.replace("`", "").replace('"', "")))
+    if not words.isascii():
+        for scolding in _SCOLDING_IN_CHINESE.split():
+            words = words.replace(scolding, " ")
+    found = frozenset(terms(words)) - _SCOLDING
+    return frozenset(term for term in found if len(term) > 1 or not is_unspaced(term))

@@ -5,14 +5,11 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dog_memory.core.paths import with_tilde
-from dog_memory.core.text import counted, one_line
-from dog_memory.session.digest import Digest, Failure, Prompt, ends_of
-
-if TYPE_CHECKING:
-    from dog_memory.session.repeats import Repeat
+from dog_memory.core.text import counted, fit, one_line
+from dog_memory.session.digest import Digest, Failure, Prompt, Repeat, ends_of
 
 BUDGET = 27_000
 MAX_WORDINGS = 3
@@ -29,7 +26,7 @@ class _Section(NamedTuple):
 
 def as_json(digest: Digest, repeats: list[Repeat] | None) -> dict[str, object]:
     result: dict[str, object] = {
-        "prompts": [vars(prompt) for prompt in digest.prompts],
+        "prompts": [{**vars(each), "rules": _rules_as_json(each)} for each in digest.prompts],
         "failures": [vars(failure) for failure in digest.failures],
         "files": digest.files,
         "sessions": digest.sessions,
@@ -38,12 +35,12 @@ def as_json(digest: Digest, repeats: list[Repeat] | None) -> dict[str, object]:
     if repeats is not None:
         result["repeated"] = [
             {
-                "text": repeat.text,
+                "text": repeat.prompts[-1].text,
                 "count": len(repeat.prompts),
                 "sessions": repeat.sessions,
                 "wordings": repeat.wordings,
-                "needs_rewording": bool(repeat.rules),
-                "rules": [{"path": r.path, "line": r.line, "text": r.text} for r in repeat.rules],
+                "needs_rewording": bool(repeat.prompts[-1].rules),
+                "rules": _rules_as_json(repeat.prompts[-1]),
             }
             for repeat in repeats
         ]
@@ -59,11 +56,16 @@ def as_text(digest: Digest, repeats: list[Repeat] | None) -> str:
     room, omitted = BUDGET, []
     for number, section in enumerate(sections, 1):
         held_back = sum(min(_size(s.items), int(s.share * BUDGET)) for s in sections[number:])
-        shown = _items_that_fit(section, room - held_back)
+        step = 1 if section.is_ranked else -1
+        shown = fit(section.items[::step], room - held_back)[::step]
         room -= _size(shown)
         lines += ["", f"## {section.title}", *shown]
         if len(shown) < len(section.items):
             omitted.append(counted(len(section.items) - len(shown), section.noun))
+    if any(prompt.rules for prompt in digest.prompts):
+        from dog_memory.edits.related import STRENGTHEN
+
+        lines += ["", STRENGTHEN]
     if omitted:
         lines += ["", f"Left out for length: {', '.join(omitted)}. --json has them."]
     if digest.left_out:
@@ -98,10 +100,19 @@ def _repeat(repeat: Repeat) -> str:
     first, *others = (_quoted(text, 300) for text in repeat.wordings[:MAX_WORDINGS])
     lines = [f"- {len(repeat.prompts)} times in {counted(repeat.sessions, 'session')}: {first}"]
     lines += [f"  also: {wording}" for wording in others]
-    for rule in repeat.rules:
-        place = f"{one_line(with_tilde(rule.path))}:{rule.line}"
-        lines.append(f"  needs rewording: {place} {_quoted(rule.text, 300)}")
-    return "\n".join(lines)
+    return "\n".join(lines) + _rules(repeat.prompts[-1], "needs rewording")
+
+
+def _rules(prompt: Prompt, label: str) -> str:
+    lines = []
+    for rule in prompt.rules:
+        place = f"learning {rule.id}" if rule.id else f"{with_tilde(rule.path)}:{rule.line}"
+        lines.append(f"\n  {label}: {one_line(place)} {_quoted(str(rule.as_json()['text']), 300)}")
+    return "".join(lines)
+
+
+def _rules_as_json(prompt: Prompt) -> list[dict[str, object]]:
+    return [rule.as_json() for rule in prompt.rules]
 
 
 def _prompt(prompt: Prompt, limit: int, dated: bool) -> str:
@@ -109,7 +120,8 @@ def _prompt(prompt: Prompt, limit: int, dated: bool) -> str:
     if prompt.kind in _OCCASIONS:
         about = f" {_quoted(prompt.about, 120)}" if prompt.about else ""
         notes.append(_OCCASIONS[prompt.kind] + about)
-    return f"- {_quoted(prompt.text, limit)}" + (f" ({', '.join(notes)})" if notes else "")
+    occasion = f" ({', '.join(notes)})" if notes else ""
+    return f"- {_quoted(prompt.text, limit)}{occasion}{_rules(prompt, 'told again, despite')}"
 
 
 def _failure(failure: Failure) -> str:
@@ -133,17 +145,6 @@ def _once(items: Iterable[str]) -> list[str]:
         item if count == 1 else f"- {count} times: {item[2:]}"
         for item, count in Counter(items).items()
     ]
-
-
-def _items_that_fit(section: _Section, room: int) -> list[str]:
-    step = 1 if section.is_ranked else -1
-    shown = []
-    for item in section.items[::step]:
-        room -= len(item) + 1
-        if room < 0:
-            break
-        shown.append(item)
-    return shown[::step]
 
 
 def _size(items: list[str]) -> int:

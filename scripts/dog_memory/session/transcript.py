@@ -13,6 +13,7 @@ from dog_memory.core.errors import DogError
 from dog_memory.core.git import git
 from dog_memory.core.paths import claude_home, is_inside, names_in, with_tilde
 from dog_memory.core.project import Project, find_project
+from dog_memory.core.text import decode
 from dog_memory.session.prompts import typed_text
 
 Record = dict[str, Any]
@@ -194,7 +195,7 @@ class Transcript:
                 if len(line) > LONG_LINE_BYTES and (bare := self._bare_success(line)):
                     yield bare
                     continue
-                text = line.decode("utf-8", "replace").lstrip("\ufeff\0 \t\r\n")
+                text = decode(line, lossy=True).lstrip("\ufeff\0 \t\r\n")
                 try:
                     record, end = _parse(text)
                     self.unreadable += isinstance(record, dict) and "{" in text[end:]
@@ -211,7 +212,7 @@ class Transcript:
         head = line[:at]
         if at < len(_CALL_ID) or b'"type":"user"' not in head or not line.endswith(b"}\n"):
             return None
-        call = self._open_calls.get(line[at : line.find(b'"', at)].decode("ascii", "replace"))
+        call = self._open_calls.get(decode(line[at : line.find(b'"', at)], lossy=True))
         if not call or call.tool == "AskUserQuestion" or any(flag in head for flag in _HEAD_FLAGS):
             return None
         if line.find(_RAISED_FLAG, at) >= 0 or line.find(_CALL_ID, at) >= 0:

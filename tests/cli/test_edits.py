@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import resource
 import subprocess
@@ -7,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.edits.plans import doc, put, rule, snapshot
-from tests.support.launcher import LAUNCHER, ROOT
+from tests.support.launcher import LAUNCHER
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -119,13 +120,36 @@ def test_without_room_for_the_journal_nothing_is_written_and_the_plan_is_kept(do
     assert "Applied plan" in dog("apply", path).stdout
 
 
-def test_the_manuals_example_prints_what_the_page_shows(dog, repo):
-    page = (ROOT / "docs/instruction-files.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"^```\w+\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    put(repo / "CLAUDE.md", blocks[0])
-    put(repo / "plan.json", blocks[1])
-    runs = [run.split("\n", 1) for block in blocks[2:] for run in block.split("$ dog ")[1:]]
-    assert len(runs) == 3
-    for command, expected in runs:
-        output = re.sub(r"\b[0-9a-f]{8}\b", "3f9a1c07", dog(*command.split()).stdout)
-        assert output.split() == expected.split()
+def test_undo_lists_this_projects_plans_newest_first(dog, repo):
+    assert dog("undo", "--list").stdout == "This project has no plan to undo.\n"
+    first, second = (dog.json("apply", "-", stdin=plan(each))["id"] for each in (rule(), doc()))
+    listed = dog.json("undo", "--list")["plans"]
+    assert [(each["id"], each["files"]) for each in listed] == [
+        (second, [str(repo / "docs/billing.md")]),
+        (first, [str(repo / "CLAUDE.md")]),
+    ]
+    assert re.match(rf"{second} .* docs/billing.md\n{first} ", dog("undo", "--list").stdout)
+
+
+@pytest.mark.parametrize(("answer", "is_undone"), [(b"y\n", True), (b"\n", False), (b"\4", False)])
+def test_a_bare_undo_in_a_terminal_names_the_change_and_asks(dog, repo, answer, is_undone):
+    dog("apply", "-", stdin=plan(rule()))
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, answer)
+    result = subprocess.run([LAUNCHER, "undo"], cwd=repo, stdin=terminal, capture_output=True)
+    os.close(keyboard)
+    os.close(terminal)
+    assert b"CLAUDE.md" in result.stderr and b"-- Use pnpm." in result.stderr
+    assert (repo / "CLAUDE.md").exists() != is_undone
+
+
+def test_preview_names_the_rule_or_learning_that_failed(dog, repo):
+    put(repo / "CLAUDE.md", "- Never push to main.\n")
+    put(repo / "docs/a.md", "Never push to main.\n")
+    saved = dog.save("Install with pnpm", "npm breaks the lockfile.")
+    changes = plan(*map(rule, ["Do not push to main.", "Always use pnpm to install.", "Use tabs."]))
+    in_file, learned, new = dog.json("preview", "-", stdin=changes)["changes"]
+    assert [each["path"] for each in in_file["told_again"]] == [str(repo / "CLAUDE.md")]
+    assert [each["id"] for each in learned["told_again"]] == [saved["id"]]
+    assert new["told_again"] == []
+    assert f"Told again? See learning {saved['id']}." in dog("preview", "-", stdin=changes).stdout
