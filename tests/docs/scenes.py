@@ -10,12 +10,6 @@ from tests.support.repos import commit, git
 ID = "3f9a1c07be"
 
 
-def instruction_files(dog, repo, home):
-    page = "docs/instruction-files.md"
-    (repo / "CLAUDE.md").write_text(block(page, "markdown", "Run the linter first"))
-    (repo / "plan.json").write_text(block(page, "json", "Install with pnpm"))
-
-
 def keep_learning(dog, repo, home):
     note = home / "notes/db/vacuum.md"
     note.parent.mkdir(parents=True)
@@ -38,7 +32,7 @@ def knowledge_formats(dog, repo, home):
     dog("kb", "add", home / "notes")
 
 
-def session_learner(dog, repo, home):
+def sessions(dog, repo, home):
     records.write_transcript(
         repo / "session.jsonl",
         records.typed("Fix the build"),
@@ -49,7 +43,8 @@ def session_learner(dog, repo, home):
     )
     for name, prompt in (("a", "Use pnpm, not npm"), ("b", "Stop using npm, we use pnpm")):
         records.file_session(home / ".claude", repo, name, records.typed(prompt))
-    (repo / "CLAUDE.md").write_text("# Tools\n\nPrefer pnpm to npm.\n")
+    (repo / "CLAUDE.md").write_text(block("docs/sessions.md", "markdown", "Prefer pnpm"))
+    (repo / "plan.json").write_text(block("docs/sessions.md", "json", "Indent with"))
 
 
 def sharing(dog, repo, home):
@@ -68,10 +63,9 @@ def tidying(dog, repo, home):
 
 
 SCENES = {
-    "docs/instruction-files.md": instruction_files,
     "docs/keep-learning.md": keep_learning,
     "docs/knowledge-formats.md": knowledge_formats,
-    "docs/session-learner.md": session_learner,
+    "docs/sessions.md": sessions,
     "docs/sharing.md": sharing,
     "docs/tidying.md": tidying,
 }
