@@ -61,7 +61,7 @@ def call_in(project, tool, given):
 
 
 def real_command_rows(project, rules):
-    lines = [each["command"] for each in corpus.records("agent-commands.jsonl")]
+    lines = [each["command"] for each in corpus.read_lines(corpus.DATA / "agent-commands.jsonl")]
     triggers = {rule["id"]: triggers_of(rule) for rule in rules if "triggers" in rule}
     hits, slowest = {name: [] for name in triggers}, 0
     for line in lines:
@@ -119,7 +119,7 @@ def size_rows(here):
 
 
 def main():
-    rules = corpus.records("rules.jsonl")
+    rules = corpus.read_lines(corpus.DATA / "rules.jsonl")
     with place() as here:
         project = find_project(str(here.project))
         print_table(["Rules", "Breaks caught", "Near misses held"], quality_rows(project, rules))
