@@ -17,6 +17,11 @@ TOKENS = [
     *(prefix + RANDOM for prefix in "ghp_ ghs_ github_pat_ glpat- sk- sk-ant-api03- npm_".split()),
     *(prefix + RANDOM for prefix in "sk_live_ rk_test_ whsec_ xoxb- xapp- AIza hf_ hvs.".split()),
     *(prefix + RANDOM for prefix in "pypi-Ag ya29. dop_v1_ shpat_ GOCSPX- 123456789:AA".split()),
+    *(prefix + RANDOM for prefix in "gloas- glcbt-64_ glagent- sb_secret_ pplx- ATATT3x".split()),
+    f"ghs_4711_eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}",
+    f"glpat-{RANDOM}.01.1a2b3c4d5",
+    "ghp_" + "a" * 36,
+    "xoxb-1234567890-1234567890123-" + RANDOM[:24],
     "AKIA" + RANDOM[:16].upper(),
     f"SG.{RANDOM}.{RANDOM}",
     f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}",
@@ -67,6 +72,14 @@ IN_CONTEXT = [
     ("CREATE USER app WITH PASSWORD '{}';", "hunter"),
     ("CREATE USER app IDENTIFIED BY '{}';", "hunter"),
     ("<password>{}</password>", "hunter"),
+    ("POSTGRES_PASSWORD={}", "my_own_words"),
+    ("POSTGRES_PASSWORD: {}", "swordfish"),
+    ("密码是{}，别外传", "123456"),
+    ("https://example.com/?token={}&page=2", "abc123def"),
+    ("api_key: {}", "123e4567-e89b-12d3-a456-426614174000"),
+    ("AWS_SECRET_ACCESS_KEY={}", "/" + RANDOM),
+    *((f"a{each}{{}}", "ghp_" + RANDOM) for each in r"\n \t %3D %253D \u003d \x20 -".split()),
+    ("\x1b[1m{}", "sk-" + RANDOM),
 ]
 
 LOOK_ALIKES = """\
@@ -99,6 +112,21 @@ docker login --password-stdin and mkdir -p build
 task-runner-for-the-2024-release, scikit-learn, disk-usage-alert-at-90-percent
 -----BEGIN PUBLIC KEY----- is safe to share, a private key is not
 git config user.signingkey 1A8656918A8D016B
+Cost per token: 0.0004, time per token: 35.2ms, and the access token: 90-minute lifetime
+The secret is 256-bit; API key: `SHOP_API_KEY`; tls_private_key = /srv/tls/shop.key
+pullSecret: registry-v3 and existingSecret: shop-db-credentials
+密码为PBKDF2加盐存储，令牌是JWT格式，免密码：`ssh-copy-id host`
+fn check(password: &str, secret: &[u8], token: Option<String>)
+let token = reply.body.oauth2Token; const secret = sharedSecret; bos_token=eos_token
+Parse error, unexpected token: 'return'
+`SMTP_PASSWORD`: Login of the mailbox. CI_TOKEN: write-only in pipelines
+Send Bearer tokens/headers, or bearer authentication
+password: SecretStr
+const token = reply.data?.login?.token; secret = config?.read("a")
+mysql -p* or mysql * -p?* or curl -u *:* or https://*:*@host or sshpass -p * ssh
+PGPASSWORD=* psql, --password=.+, API_TOKEN=ghp_*, token=[a-z0-9]{32}, mysql -p\\S+
+npm_config_registry_url, hf_hub_download_timeout, sk-learn-compatible-estimators
+task-3b18e512dba79e4c8300dd08aeb37f8e
 PWD=/home/me/app and SSH_KEY=~/.ssh/id_ed25519
 """.splitlines()
 

@@ -1,7 +1,7 @@
 """Finds credentials in text and replaces them, on every path that writes.
 
-Each pattern is tried only if the text holds one of its clues, and is anchored or bounded so
-that it stays linear on a long line.
+A known shape always goes. A value after a telling name goes only if it could be a secret. Each
+pattern is tried only if the text holds a clue to it, and is bounded so that it stays linear.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
     from typing import Any
 
 REDACTED = "[REDACTED]"
@@ -19,44 +20,33 @@ _PRIVATE_KEY = (
     r"(?:[^-]*(?:-(?!----)[^-]*){0,1000}-----END [A-Z0-9 ]{0,40}-----"
     r"|(?:(?:\s|\\n){1,200}[A-Za-z0-9+/=]{16,}){1,5000}))"
 )
-# What follows the colon is a port if it is all digits; else it may hold an unescaped slash.
-_URL_PASSWORD = (
-    r"://[^\s/:\[]{0,256}:(?!\d+[/?#]|/)(?P<secret>[^\s/]{1,512}|[\w/+=]{1,128})@(?=[\w\[$<{])"
-)
-_URL_TOKEN = r"https?://(?P<secret>(?=[A-Za-z_-]{0,60}\d)[\w-]{20,512})@"
-_TOKEN_SHAPES = {
-    **{f"gh{kind}_": rf"gh{kind}_[A-Za-z0-9]{{20,}}" for kind in "pousr"},
-    "github_pat_": r"github_pat_\w{20,}",
-    "glpat-": r"glpat-[\w-]{16,}",
-    "sk-": r"sk-(?=[\w-]{0,60}[A-Z0-9])[\w-]{20,}",
-    "k_live_": r"[sr]k_live_\w{10,}",
-    "k_test_": r"[sr]k_test_\w{10,}",
-    "whsec_": r"whsec_\w{20,}",
-    "xox": r"xox[abeprs]-[\w-]{10,}",
-    "akia": r"AKIA[A-Z0-9]{16}",
-    "asia": r"ASIA[A-Z0-9]{16}",
-    "aiza": r"AIza[\w-]{30,}",
-    "ya29.": r"ya29\.[\w-]{20,}",
-    "npm_": r"npm_[A-Za-z0-9]{30,}",
-    "pypi-": r"pypi-Ag[\w-]{30,}",
-    "hf_": r"hf_[A-Za-z0-9]{30,}",
-    "sg.": r"SG\.[\w-]{20,}\.[\w-]{20,}",
-    "eyj": r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{4,}",
-    "hooks.slack": r"hooks\.slack\.com/services/[\w/]{20,}",
-    "/api/webhooks/": r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{30,}",
-    ":aa": r"(?:bot)?\d{8,10}:AA[\w-]{30,}",
-    "age-secret-key-": r"AGE-SECRET-KEY-1[A-Z0-9]{20,}",
-    **{
-        prefix.lower(): prefix.replace(".", r"\.") + r"(?=[A-Za-z_-]{0,60}\d)[\w-]{20,}"
-        for prefix in """
-        xapp- glrt- gldt- dop_v1_ shpat_ shpss_ hvs. lin_api_ dckr_pat_ gsk_ sbp_ sntrys_ xai-
-        GOCSPX- ATATT glsa_ ntn_ tskey-
-        """.split()
-    },
+_PREFIXES = """
+    ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- gloas- gldt- glrt- glrtr- glcbt- glptt- glft- glimt-
+    glagent- glwt- glsoat- glffct- GR1348941 sk- sk_live_ sk_test_ rk_live_ rk_test_ whsec_ xoxa-
+    xoxb- xoxc- xoxe- xoxp- xoxr- xoxs- xapp- xwfp- AIza ya29. GOCSPX- npm_ pypi-Ag rubygems_ hf_
+    SG. AGE-SECRET-KEY-1 dop_v1_ doo_v1_ dor_v1_ shpat_ shpss_ shpca_ shppa_ hvs. hvb. hvr. lin_api_
+    dckr_pat_ dckr_oat_ gsk_ xai- pplx- r8_ nvapi- lsv2_ pcsk_ tvly- sbp_ sb_secret_ sntryu_ glsa_
+    ntn_ tskey- pscale_tkn_ pscale_pw_ PMAK- NRAK- dp.pt. dp.st. figd_ nfp_ vcp_ cfut_ cfat_ HRKU-
+    sq0atp- sq0csp- xkeysib- bkua_ CCIPAT_ ATBB AKCp LTAI
+""".split()
+_BASE64_PREFIXES = ("ATATT", "ABSK", "bedrock-api-key-", "ops_eyJ", "glc_", "sntrys_", "fm2_")
+# Each shape stands under its clue.
+_SHAPES = {
+    **{each: re.escape(each) + r"(?P<body>[\w-]{10,}(?:\.[\w-]+){0,9})" for each in _PREFIXES},
+    **{each: each + r"(?P<body>[\w+/=-]{20,})" for each in _BASE64_PREFIXES},
+    **{each: each + r"(?P<body>[A-Z0-9]{16,})" for each in ("AKIA", "ASIA")},
+    "eyJ": r"(?<![_-])(?P<body>eyJ[\w-]{8,4096}\.[\w-]{8,}\.[\w-]{4,})",
+    "hooks.slack": r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<body>[\w/]{20,})",
+    "/api/webhooks/": r"discord(?:app)?\.com/api/webhooks/\d+/(?P<body>[\w-]{30,})",
+    ":AA": r"(?:bot)?\d{8,10}:AA(?P<body>[\w-]{30,})",
+    "dapi": r"dapi(?P<body>[0-9a-f]{32})",
 }
+# A word begins after an escape too: \n, \x3d, \u003d, %3D, %253D, or the end of a colour code.
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\.|\dm)|(?<=%..)|(?<=\\x..)|(?<=%25..)|(?<=\\u....))"
+
 _OPTIONS = r"(?:[^\s-]\S{0,200} )?(?:-\S{1,200} (?:[^\s-]\S{0,200} )?){0,8}?"
 _WORD = r"[\"']?(?P<secret>[^\s\"'`-][^\s\"'`]{0,511})"
-# Places where whatever stands is a password, each under the clue that gates it.
+# Places where whatever stands is a password, each under its clue.
 _PASSWORD_PLACES = {
     "curl": rf"\bcurl\b[^\n|]{{0,300}}? (?:-u ?|--user[ =])[\"']?[^\s:]{{1,256}}:{_WORD}",
     "mysql": rf"\bmysql\w{{0,10}} {_OPTIONS}-p{_WORD}",
@@ -67,219 +57,170 @@ _PASSWORD_PLACES = {
     "password '": r"(?:PASSWORD|(?i:(?:with|encrypted) password)) '(?P<secret>[^'\n]{1,512})'",
     "</password>": r"(?i:<password>)(?P<secret>[^<\n]{1,512})</",
 }
+# What follows the colon is a port if it is all digits; else it may hold an unescaped slash.
+_URL_PASSWORD = (
+    r"://[^\s/:\[]{0,256}:(?!\d+[/?#]|/)(?P<secret>[^\s/]{1,512}|[\w/+=]{1,128})@(?=[\w\[$<{])"
+)
+_URL_TOKEN = r"https?://(?P<secret>[\w-]{20,512})@"
 _AUTHORIZATION = (
     r"(?i:\bbearer|authorization[\"']?: {0,4}[\"']?(?:basic|token|bot|apikey)) {1,4}"
     r"(?P<secret>[\w.~+/=-]{12,})"
 )
+_PASSWORDS = "password passwd passphrase pwd _pass passwort 密码 口令 パスワード 비밀번호".split()
+_NAMES = (*_PASSWORDS, "token", "secret", "credential", "密钥", "令牌")
+_KEY_KINDS = "api access secret private auth signing encryption account master license".split()
+_ASSIGNMENT = (
+    r"(?P<closing>[\"'*`]{0,2})"
+    r"(?P<sign>[ \t]{0,40}(?::=|=>|[=:：])\*{0,2}[ \t]{0,40}| is |[是为は] ?| )(?P<quote>[\"'`])?"
+    r"(?P<secret>(?(quote)(?![\s,)])[^\n]{1,4096}?(?=(?P=quote))"
+    r"|(?:(?!&\w{1,40}=|\\[nr\"])[!#-&(-+\--:<-_a-~]){1,4096}))"
+)
 # Names that only sometimes hold a secret, such as STRIPE_KEY, TOKEN_CI or a cookie's.
 _DOUBTFUL_CLUES = ("_key", "token_", "secret_", "password_", "key=", "sig=", "cookie", "_auth")
 _DOUBTFUL = (
-    r"(?P<name>(?<![A-Z])[A-Z]{2,30}_KEY(?:_[A-Z0-9]{1,20})?|(?:TOKEN|SECRET|PASSWORD)_\w{1,40}"
-    r"|[?&](?:key|sig)|_auth|(?i:cookie: [^\n]{0,200}?(?:sess|sid|auth)\w{0,20}))"
-    r"[\"']? ?[=:] ?[\"']?(?P<secret>[\w+/%.-]{16,4096}={0,2})"
+    r"(?:(?<![A-Z])(?!CACHE|PUB|IDEMPOTENCY|GPG)[A-Z]{2,30}_KEY(?:_[A-Z0-9]{1,20})?|[?&](?:key|sig)"
+    r"|(?:TOKEN|SECRET|PASSWORD)_\w{1,40}|_auth|(?i:cookie: [^\n]{0,200}?(?:sess|sid|auth)\w{0,20}))"
+    r"(?<!_ID)(?<!_SHA)(?<!_NAME|_FILE|_PATH)[\"']? ?[=:] ?[\"']?(?P<secret>[\w+/%.-]{16,4096}=*)"
 )
-_HARMLESS = frozenset("cache public publishable idempotency gpg id name sha file path".split())
-_PASSWORD_NAMES = (
-    "password",
-    "passwd",
-    "passphrase",
-    "pwd",
-    "_pass",
-    "密码",
-    "口令",
-    "パスワード",
-    "비밀번호",
-    "passwort",
-)
-_KEY_NAMES = ("token", "secret", "credential", "密钥", "令牌")
-_KEY_KINDS = (
-    "api",
-    "access",
-    "secret",
-    "private",
-    "auth",
-    "signing",
-    "encryption",
-    "account",
-    "master",
-    "license",
-)
-# What follows a name.
-_ASSIGNMENT = (
-    r"[\"'*`]{0,2}"
-    r"(?P<sign>[ \t]{0,40}(?::=|=>|[=:：])\*{0,2}[ \t]{0,40}| is |[是为は] ?| )"
-    r"(?P<quote>[\"'`])?"
-    r"(?P<secret>(?(quote)(?![\s,)])[^\n]{1,4096}?(?=(?P=quote))|[!#-&(-+\--:<-_a-~]{1,4096}))"
-)
-# Words with digits that say how a secret is made: "the token is base64".
-_NAMES_OF_METHODS = (
-    r"(?:base|sha|md|argon|pbkdf|utf|oauth|aes|rsa|[hre]s|ed|uuid|u?int)"
-    r"-?v?\d{1,5}(?:id)?(?:-[a-z]+)?"
-)
-_LONGEST_LOOK_ALIKE = 100
-_PLACEHOLDER_WORDS = ("your", "example", "placeholder", "redacted", "xxxx", "***", "...")
+# The start of what stands for a secret: a variable, a template, a pattern or a placeholder.
+_PLACEHOLDER = r"""(?ix) \$[{(] | [%\#]?[{(] | [<\[\\:=] | [~.]{1,2}[/*+] | [\W_]*$ | \$\w+$
+    | [$%&*@]+[a-z_.:]+[%*]*$ | [a-z_-]*\*+$ | (pass|password|secret|token)$
+    | (?=\D*$).*(your|example|placeholder|redacted|xxxx|\*\*\*|\.\.\.)"""
+# The whole of what says where a secret is, or what it is like: a path, a type, a size, a method.
+_DESCRIPTION = r"""(?ix) (/|[a-z]:\\|\w+://).* | [\w.-]+/[\w./-]+
+    | @?\w+(([?!&]?\.|::|->)[a-z_]\w*)+[?!]?
+    | true|false|none|null|undefined|required|optional|hashed|text|bytes|varchar|[a-z]*str(ing)?
+    | \d+([.,]\d+\S{0,4}|-[a-z-]+|[kmgt]?b|[mnu]?s|[kmhd%]|min|bits?|bytes|chars)
+    | (base|sha|md|argon|pbkdf|utf|oauth|aes|rsa|sm|[hre]s|ed|uuid|u?int)-?v?\d[\d.]*(id)?(-\w+)?"""
+# One part of a name: word, WORD, camelCaseWords, any of them with a short number.
+_WORDS = r"(?:[A-Z]{0,15}|[A-Z]?[a-z]{1,15})(?:\d{0,3}[A-Z][a-z]{2,15}){0,6}(?:\d{0,6}|[A-Z]{2,4})"
 
 
 def redact(text: str) -> tuple[str, list[str]]:
     """`text` without its secrets, on the same lines, and the kinds that were found."""
-    kinds: list[str] = []
-    for kind, pattern in _patterns_for(text.lower()):
+    kinds: dict[str, None] = {}
+    for kind, pattern, is_secret in _rules_for(text):
         pieces, position = [], 0
         search = re.compile(pattern, re.ASCII).search
         found = search(text)
         while found:
             start, end = found.span("secret")
             # A look-alike may end in the name of a real one: token = login(password="…")
-            resume = max(start, end - _LONGEST_LOOK_ALIKE)
-            if _is_secret(kind, found):
+            resume = max(start + 1, end - 100)
+            if is_secret(found):
                 pieces += [text[position:start], REDACTED, "\n" * found["secret"].count("\n")]
-                position = resume = start + len(_without_punctuation(found))
+                position = resume = start + len(_value(found))
+                kinds[kind] = None
             found = search(text, resume)
-        if pieces:
-            text = "".join(pieces) + text[position:]
-            kinds += [kind] * (kind not in kinds)
-    return text, kinds
+        text = "".join(pieces) + text[position:]
+    return text, list(kinds)
 
 
-def redact_all(value: Any, kinds: list[str]) -> Any:
+def redact_all(value: Any, kinds: list[str], name: str = "") -> Any:
     """A JSON value with every string redacted. What was found is added to `kinds`."""
     if isinstance(value, list):
         return [redact_all(item, kinds) for item in value]
     if isinstance(value, dict):
-        return {key: _redact_member(key, item, kinds) for key, item in value.items()}
+        return {key: redact_all(item, kinds, key) for key, item in value.items()}
     if not isinstance(value, str):
         return value
+    is_named = name.lower().endswith((*_NAMES, "key"))
+    if is_named and redact_all(f'{name}="{value}"', kinds) == f'{name}="{REDACTED}"':
+        return REDACTED
     text, found = redact(value)
     kinds += [kind for kind in found if kind not in kinds]
     return text
-
-
-def _redact_member(key: str, value: Any, kinds: list[str]) -> Any:
-    if isinstance(value, str) and key.lower().endswith((*_PASSWORD_NAMES, *_KEY_NAMES, "key")):
-        assignment = f'{key}="{value}"'
-        if redact_all(assignment, kinds) == f'{key}="{REDACTED}"':
-            return REDACTED
-    return redact_all(value, kinds)
 
 
 def notice(kinds: list[str]) -> str:
     return f"Redacted before saving: {', '.join(kinds)}."
 
 
-def _patterns_for(lowered: str) -> list[tuple[str, str]]:
-    patterns = []
+def _rules_for(text: str) -> Iterator[tuple[str, str, Callable[[re.Match[str]], bool]]]:
+    """The kind, the pattern and the test of a match, for each rule that `text` has a clue to."""
+    lowered = text.lower()
     if "private key" in lowered:
-        patterns.append(("private key", _PRIVATE_KEY))
-    if "://" in lowered and "@" in lowered:
-        patterns += [("password in a URL", _URL_PASSWORD), ("access token", _URL_TOKEN)]
-    patterns += [
-        ("access token", rf"(?<![\w-])(?P<secret>{shape})")
-        for clue, shape in _TOKEN_SHAPES.items()
-        if clue in lowered
-    ]
+        yield "private key", _PRIVATE_KEY, bool
+    if "://" in text and "@" in text:
+        yield "password in a URL", _URL_PASSWORD, _is_given
+        yield "access token", _URL_TOKEN, _is_random
+    long_words = "".join(re.findall(r"\s\S{18,}", " " + text))
+    for clue in filter(long_words.__contains__, _SHAPES if long_words else ()):
+        yield "access token", f"{_WORD_START}(?P<secret>{_SHAPES[clue]})", _is_token
     if "bearer" in lowered or "authorization" in lowered:
-        patterns.append(("authorization header", _AUTHORIZATION))
-    patterns += [("password", place) for clue, place in _PASSWORD_PLACES.items() if clue in lowered]
-    # Each name is tried at every character, so those that the text lacks are left out.
-    names = [name for name in (*_PASSWORD_NAMES, *_KEY_NAMES) if name in lowered]
+        yield "authorization header", _AUTHORIZATION, lambda found: not _is_words(_value(found))
+    for clue in filter(lowered.__contains__, _PASSWORD_PLACES):
+        yield "password", _PASSWORD_PLACES[clue], _is_given
+    names = [name for name in _NAMES if name in lowered]
     if "key" in lowered and any(kind in lowered for kind in _KEY_KINDS):
         names.append(rf"(?:{'|'.join(_KEY_KINDS)})[ _-]?key(?:_base)?")
     if names:
-        patterns.append(("secret value", rf"(?P<name>(?i:{'|'.join(names)})){_ASSIGNMENT}"))
-    if any(clue in lowered for clue in _DOUBTFUL_CLUES):
-        patterns.append(("secret value", _DOUBTFUL))
-    return patterns
+        yield "secret value", rf"(?P<name>(?i:{'|'.join(names)})){_ASSIGNMENT}", _could_be_secret
+    if long_words and any(clue in lowered for clue in _DOUBTFUL_CLUES):
+        yield "secret value", _DOUBTFUL, _is_random
 
 
-def _without_punctuation(found: re.Match[str]) -> str:
+def _value(found: re.Match[str]) -> str:
     """The secret, less what ends the sentence or the brackets around it."""
     secret = found["secret"]
     is_enclosed = found.string.startswith(("'", '"', "`", "@", "<"), found.end("secret"))
     return secret if is_enclosed else secret.rstrip(".)]}") or secret
 
 
-def _is_secret(kind: str, found: re.Match[str]) -> bool:
-    if kind in ("private key", "access token"):
+def _is_given(found: re.Match[str]) -> bool:
+    return not re.match(_PLACEHOLDER, _value(found))
+
+
+def _is_token(found: re.Match[str]) -> bool:
+    """A prefix may begin a name too, as in npm_config_registry."""
+    return not _is_words(found["body"])
+
+
+def _is_words(value: str) -> bool:
+    """Whether it is made of words and short numbers, as names are and generated values are not."""
+    return all(re.fullmatch(_WORDS, run) for run in re.findall(r"[A-Za-z0-9]{5,}", value))
+
+
+def _is_random(found: re.Match[str]) -> bool:
+    runs = re.findall(r"[A-Za-z0-9]{12,}", found["secret"])
+    return not all(_is_words(run) or run.isdigit() for run in runs)
+
+
+def _could_be_secret(found: re.Match[str]) -> bool:
+    """A generated value is one anywhere. The more it is like a word, the surer its place must be."""
+    value, name, sign, quote = _value(found), found["name"], found["sign"], found["quote"]
+    is_password = name.lower() in _PASSWORDS
+    is_call = not quote and re.match(r"[A-Za-z_@][A-Za-z_.:?]*(?:\.\w+)?[(\[<]", value)
+    is_public = name == "signingkey" or "://" in value or (name.lower() == "pwd" and "/" in value)
+    if is_call or is_public or len(value) < (4 if is_password else 6) or not _is_given(found):
+        return False
+    if " " in value and (quote == "`" or not is_password):
+        return False
+    if _is_random(found):
         return True
-    value = found["secret"].rstrip(".)]}") or "..."
-    if _is_placeholder(value):
+    if re.fullmatch(_DESCRIPTION, value):
         return False
-    if kind == "authorization header":
-        return not value.replace("-", "").replace("_", "").isalpha() or len(value) >= 24
-    if kind != "secret value":
-        return True
-    if found.re.pattern == _DOUBTFUL:
-        return _looks_random(value) and _HARMLESS.isdisjoint(found["name"].lower().split("_"))
-    return _is_assigned_secret(found, value)
-
-
-def _is_placeholder(value: str) -> bool:
-    lowered = value.lower()
-    refers_elsewhere = value.startswith(("${", "$(", "{", "<", "%(", "#{", "~/", "./", ":"))
-    is_variable = value[0] == "$" and value[1:].replace(".", "").replace(":", "").isidentifier()
-    # A long random value may hold one of these words; a placeholder has no digits.
-    is_described = any(word in lowered for word in _PLACEHOLDER_WORDS) and not _has_digit(value)
-    return refers_elsewhere or is_variable or is_described
-
-
-def _is_assigned_secret(found: re.Match[str], value: str) -> bool:
-    name, sign = found["name"], found["sign"]
-    is_password = name.lower() in _PASSWORD_NAMES
-    if len(value) < (4 if is_password else 6) or (name.lower() == "pwd" and "/" in value):
-        return False
-    if value.lower() in ("true", "false", "none", "null", "undefined", "string", "required"):
-        return False
-    if _has_digit(value) and re.fullmatch(_NAMES_OF_METHODS, value.lower()):
-        return False
-    if sign.strip() in ("", "is"):
-        return _is_secret_in_prose(found, value, is_password)
-    if found["quote"]:
-        return is_password or " " not in value
-    if _is_code(value):
-        return False
-    is_setting = name.isupper() or not name.isascii() or (sign == "=" and not _is_argument(found))
+    if sign == " " and not found.string.endswith("--", 0, found.start()):
+        return is_password and bool(re.fullmatch(r"[A-Za-z][^-/.]{3,}\d[^-/.]*", value))
     if value.isdigit():
         return is_password or len(value) >= 10
-    is_words = value.replace("-", "").replace("_", "").isalpha()
-    return is_setting or not is_words or len(value) >= 20 or (is_password and _ends_line(found))
+    is_like_a_name = re.fullmatch(r"[A-Za-z _-]+(?:[_-]v?\d+|\d+(?:Token|Key))?[:?!]?", value)
+    if is_like_a_name and _is_words(value) and not (is_password and re.search(r"\d", value)):
+        return _is_set_to_words(found, is_password)
+    return True
 
 
-def _is_secret_in_prose(found: re.Match[str], value: str, is_password: bool) -> bool:
-    """With no sign of assignment, the value itself must look like no word."""
-    is_option = found.string.endswith("--", 0, found.start())
-    if found["quote"] in ("'", '"') and is_password and (is_option or found["sign"] != " "):
-        return True
-    if not _has_digit(value) or value.isdigit() or " " in value or _is_code(value):
-        return False
-    if is_option or found["sign"] != " ":
-        return True
-    is_like_a_password = len(value) >= 6 and value[0].isalpha() and not set(value) & set("-/.")
-    is_public = found["name"] == "signingkey"  # git's setting holds only the key's id.
-    return is_like_a_password if is_password else _looks_random(value) and not is_public
-
-
-def _looks_random(value: str) -> bool:
-    """Whether it has a long run of letters and digits, as no name or path does."""
-    runs = "".join(each if each.isalnum() else " " for each in value).split()
-    return any(len(run) >= 12 and _has_digit(run) and not run.isdigit() for run in runs)
-
-
-def _is_argument(found: re.Match[str]) -> bool:
-    """As in connect(token=access_token), where the value is a variable."""
-    value = found["secret"]
-    is_in_a_call = value.endswith(")") or found.string.startswith(",", found.end())
-    return (is_in_a_call and value.rstrip(")").isidentifier()) or value == found["name"]
-
-
-def _is_code(value: str) -> bool:
-    """A call, a subscript, an attribute or a comparison, rather than a literal."""
-    reference = re.match(r"[A-Za-z_@][A-Za-z_.]*(?:[(\[<]|$)", value)
-    return value[0] == "=" or bool(reference and not reference[0].replace("_", "").isalpha())
-
-
-def _ends_line(found: re.Match[str]) -> bool:
-    return ":" in found["sign"] and found.string[found.end() : found.end() + 1] in ("", "\n", "\r")
-
-
-def _has_digit(value: str) -> bool:
-    return any(character.isdigit() for character in value)
+def _is_set_to_words(found: re.Match[str], is_password: bool) -> bool:
+    """Whether they are given as a setting, and are not the name of a variable or a description."""
+    value, name, sign = _value(found), found["name"], found["sign"]
+    is_quoted = found["quote"] in ("'", '"')
+    following = found.string[found.end() : found.end() + 1]
+    if "_" in value or value.lower().endswith(("token", "key", "secret", "password")):
+        is_setting = name.isupper() or (is_quoted and is_password)
+        return is_setting and (is_quoted or sign == "=") and not value.isupper()
+    if is_quoted:
+        return is_password or "=" in sign or bool(found["closing"]) or len(value) > 11
+    if sign == "=":
+        return following != "," and not found["secret"].endswith(")")
+    is_setting = name.isupper() or (is_password and "=" not in sign) or len(value) >= 20
+    return is_setting and sign != " is " and following in ("", "\n", "\r", "，", "。")
