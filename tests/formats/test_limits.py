@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from dog_memory.formats.errors import MEGABYTE
+from dog_memory.formats.builder import MEGABYTE
 from dog_memory.formats.reader import Unreadable, text_from_bytes
 from tests.formats.samples import docx, paragraph, xlsx, zipped
 from tests.support.launcher import ROOT

@@ -5,12 +5,12 @@ from tests.formats.samples import odt, text_of
 
 
 def test_headings_lists_and_tables():
-    cell = '<table:table-cell table:number-columns-repeated="999999999"><text:p>{}</text:p>'
+    cell = '<table:table-cell table:number-columns-repeated="{}"><text:p>{}</text:p>'
     body = (
         '<text:h text:outline-level="2">Title</text:h>\n'
         '<text:list-item> <text:p>a<text:s text:c="999999999"/><text:span>b</text:span>c</text:p>'
-        f"</text:list-item><table:table-row>{cell.format(1)}</table:table-cell>"
-        f"{cell.format(2)}</table:table-cell></table:table-row>"
+        f"</text:list-item><table:table-row>{cell.format(1, 1)}</table:table-cell>"
+        f"{cell.format(999999999, 2)}</table:table-cell></table:table-row>"
     )
     assert text_of("a.odt", odt(body)) == "## Title\n- a bc\n1\t2\n"
 

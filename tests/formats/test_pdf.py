@@ -36,3 +36,27 @@ def test_without_pdftotext_only_a_real_pdf_is_left_to_the_model(monkeypatch, tmp
         text_from_bytes("a.pdf", pdf("Hello"))
     with pytest.raises(Unreadable, match="not a PDF"):
         text_from_bytes("a.pdf", b"<html>404</html>")
+
+
+def placed(rows, width):
+    """A page whose cells are drawn column by column."""
+    moves = [
+        f") Tj ET BT /F 8 Tf {20 + width * x} {700 - 12 * y} Td ({text}"
+        for x, column in enumerate(zip(*rows))
+        for y, text in enumerate(column)
+    ]
+    return text_from_bytes("a.pdf", pdf("".join(moves)))
+
+
+@needs_poppler
+def test_a_table_comes_row_by_row_with_cells_under_their_headings():
+    text = placed([("Host", "Disk", "Zone"), ("ada", "", "west"), ("bob", "40", "east")], 120)
+    head, first, second = text.splitlines()
+    assert second.split() == ["bob", "40", "east"] and first.index("west") == head.index("Zone")
+
+
+@needs_poppler
+def test_columns_of_prose_come_one_after_the_other():
+    line = "this is line {} of the {} column of the page"
+    text = placed([(line.format(n, "left"), line.format(n, "right")) for n in range(8)], 280)
+    assert text.rindex("left") < text.index("right")

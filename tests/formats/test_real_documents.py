@@ -1,14 +1,16 @@
 import json
+import unicodedata
 
 from tests.formats.samples import read_text
 
 
 def faults(text, expected):
-    flat = " ".join(text.split())
+    """The phrases spell X² as X2, and struck text without its marks."""
+    flat = " ".join(unicodedata.normalize("NFKC", text).replace("~~", "").split())
     found = [f"holds {phrase!r}" for phrase in expected["absent"] if phrase in flat]
     at = 0
     for phrase in expected["phrases"]:
-        place = flat.find(" ".join(phrase.split()), at)
+        place = flat.find(" ".join(unicodedata.normalize("NFKC", phrase).split()), at)
         if place < 0:
             found.append(f"lacks {phrase!r} in its place")
         at = max(at, place + 1)

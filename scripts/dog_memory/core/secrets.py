@@ -79,7 +79,7 @@ _ASSIGNMENT = (
 _DOUBTFUL_CLUES = ("_key", "token_", "secret_", "password_", "key=", "sig=", "cookie", "_auth")
 _DOUBTFUL = (
     r"(?:(?<![A-Z])(?!CACHE|PUB|IDEMPOTENCY|GPG)[A-Z]{2,30}_KEY(?:_[A-Z0-9]{1,20})?|[?&](?:key|sig)"
-    r"|(?:TOKEN|SECRET|PASSWORD)_\w{1,40}|_auth|(?i:cookie: [^\n]{0,200}?(?:sess|sid|auth)\w{0,20}))"
+    r"|(?:TOKEN|SECRET|PASSWORD)_\w{1,40}|_auth|(?i:cookie: .{0,200}?(?:sess|sid|auth)\w{0,20}))"
     r"(?<!_ID)(?<!_SHA)(?<!_NAME|_FILE|_PATH)[\"']? ?[=:] ?[\"']?(?P<secret>[\w+/%.-]{16,4096}=*)"
 )
 # The start of what stands for a secret: a variable, a template, a pattern or a placeholder.
@@ -187,7 +187,7 @@ def _is_random(found: re.Match[str]) -> bool:
 
 
 def _could_be_secret(found: re.Match[str]) -> bool:
-    """A generated value is one anywhere. The more it is like a word, the surer its place must be."""
+    """A generated value is one anywhere. The more like a word, the surer its place must be."""
     value, name, sign, quote = _value(found), found["name"], found["sign"], found["quote"]
     is_password = name.lower() in _PASSWORDS
     is_call = not quote and re.match(r"[A-Za-z_@][A-Za-z_.:?]*(?:\.\w+)?[(\[<]", value)

@@ -4,28 +4,101 @@ from __future__ import annotations
 
 import os
 import stat
+from importlib import import_module
 
-from dog_memory.formats.errors import (
+from dog_memory.core.text import decode
+from dog_memory.formats.builder import (
     MAX_TEXT,
     MAX_UNPACKED,
+    TOO_LARGE,
+    TOO_MUCH_TEXT,
     NeedsPdfReader,
     Unreadable,
     damaged,
-    too_large_unpacked,
-    too_much_text,
+    plain_text,
+    without_pictures,
 )
-from dog_memory.formats.kinds import document_module, kind_of, why_unsupported
-from dog_memory.formats.plain import decode_text
 
-__all__ = [
-    "NeedsPdfReader",
-    "Unreadable",
-    "check_size",
-    "kind_of",
-    "read_bytes",
-    "text_from_bytes",
-    "why_unsupported",
-]
+__all__ = ["NeedsPdfReader", "Unreadable"]  # beside what is defined here
+
+# Raise this when a file may read differently: after a change to a reader or to the redaction.
+VERSION = 2
+
+# The extensions of each kind of document, and the function that turns its bytes into text.
+DOCUMENTS = {
+    "docx docm dotx": "office.read_docx",
+    "pptx pptm ppsx potx": "office.read_pptx",
+    "xlsx xlsm xltx": "office.read_xlsx",
+    "html htm xhtml": "html.read_page",
+    "epub": "html.read_epub",
+    "odt ott": "others.read_odt",
+    "ipynb": "others.read_notebook",
+    "canvas": "others.read_canvas",
+    "pdf": "others.read_pdf",
+}
+TEXT_EXTENSIONS = """
+    md markdown mdx mdc mdown mkd qmd rmd txt text rst adoc asciidoc org tex bib typ textile wiki
+    pod srt vtt csv tsv json jsonc json5 jsonl ndjson yaml yml toml ini cfg conf properties xml opml
+    py pyi pyx js mjs cjs jsx ts mts cts tsx vue svelte astro css scss sass less styl
+    java kt kts scala sbt groovy gradle clj cljs cljc edn go rs c h cc cpp cxx hh hpp hxx cu m mm
+    cs fs fsx vb swift dart zig nim d v sv vhd vhdl asm s rb rake gemspec erb php pl pm lua r jl
+    ex exs erl hrl hs elm ml mli gleam lisp el scm rkt f f90 pas tcl sol glsl hlsl wgsl
+    sh bash zsh fish ksh ps1 psm1 bat cmd awk sed vim nix mk cmake bzl dockerfile
+    sql graphql gql proto thrift prisma tf hcl cue rego feature http diff patch
+    j2 jinja hbs mustache liquid ejs pug haml twig mmd mermaid puml dot
+"""
+TEXT_NAMES = """
+    readme changelog changes contributing todo notes makefile gnumakefile dockerfile containerfile
+    justfile rakefile gemfile brewfile procfile jenkinsfile vagrantfile caddyfile
+    .bashrc .bash_profile .zshrc .profile .vimrc .editorconfig
+"""
+UNSUPPORTED_EXTENSIONS = {
+    "Keynote is not read; export it as .pptx or PDF": "key keynote",
+    "Pages and Numbers are not read; export them as .docx or .xlsx": "pages numbers",
+    "old Office formats are not read; save them as .docx, .xlsx or .pptx": "doc xls ppt pps wps",
+    "this office format is not read; save it as .docx, .xlsx or .pptx": "rtf ods odp xlsb one",
+    "this e-book format is not read; convert it to .epub": "mobi azw azw3 djvu chm fb2",
+    "audio is not read; add a transcript": "mp3 wav m4a aac flac ogg opus wma aif aiff amr",
+    "video is not read; add a transcript": "mp4 mov mkv avi webm wmv flv m4v mpg mpeg 3gp",
+    "images are not read": "png jpg jpeg gif webp bmp tif tiff heic avif ico svg psd ai eps",
+    "archives are not read; unpack them": "zip tar gz tgz bz2 xz zst 7z rar jar whl dmg iso",
+    "databases are not read; export them as .csv": "db sqlite sqlite3 mdb accdb parquet",
+    "programs and fonts are not read": "exe dll so dylib o a class pyc wasm bin ttf otf woff woff2",
+    "keys and credentials are never read": "pem p12 pfx jks kdbx gpg env",
+}
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+_TEXT, _TEXT_NAMES = frozenset(TEXT_EXTENSIONS.split()), frozenset(TEXT_NAMES.split())
+_READERS = {each: reader for group, reader in DOCUMENTS.items() for each in group.split()}
+_REASONS = {each: why for why, group in UNSUPPORTED_EXTENSIONS.items() for each in group.split()}
+
+
+def kind_of(name: str) -> str:
+    """One of "text", "document", "pdf" and "unsupported", going by the name or path alone."""
+    extension = _extension(name)
+    if extension in _READERS:
+        return "pdf" if extension == "pdf" else "document"
+    is_text = extension in _TEXT or os.path.basename(name).lower() in _TEXT_NAMES
+    return "text" if is_text else "unsupported"
+
+
+def why_unsupported(name: str) -> str:
+    """The same words for every file of one kind, so that a report can group them."""
+    extension = _extension(name)
+    if not extension:
+        return "files with no extension are not read; rename them to .txt"
+    return _REASONS.get(extension, f".{extension} files are not read")
+
+
+def check_size(name: str, size: int) -> None:
+    """Refuse a file by its name and size, before any of it is read."""
+    kind = kind_of(name)
+    if kind == "unsupported":
+        raise Unreadable(why_unsupported(name))
+    if size > MAX_TEXT and (kind == "text" or _READERS[_extension(name)] == _READERS["html"]):
+        raise Unreadable(TOO_MUCH_TEXT)
+    if size > MAX_UNPACKED:
+        raise Unreadable(TOO_LARGE)
 
 
 def read_bytes(file: str) -> bytes:
@@ -44,44 +117,25 @@ def read_bytes(file: str) -> bytes:
 def text_from_bytes(name: str, data: bytes, encoding: str | None = None) -> str:
     """`encoding` is the user's setting for files that are not Unicode."""
     check_size(name, len(data))
-    kind = kind_of(name)
-    if kind == "text":
-        return decode_text(data, encoding)
-    if kind == "pdf":
-        from dog_memory.formats.pdf import extract
-
-        text = extract(data)
-    else:
-        text = _document_text(document_module(name), data, encoding)
-    encoded = text.encode("utf-8", "replace")  # escapes in a document can spell lone surrogates
-    if len(encoded) > MAX_TEXT:
-        raise too_much_text()
-    return encoded.translate(None, b"\0\r").decode("utf-8")
-
-
-def check_size(name: str, size: int) -> None:
-    """Refuse a file by its name and size, before any of it is read."""
-    kind = kind_of(name)
-    if kind == "unsupported":
-        raise Unreadable(why_unsupported(name))
-    is_text = kind == "text" or (kind == "document" and document_module(name) == "webpage")
-    if is_text and size > MAX_TEXT:
-        raise too_much_text()
-    if size > MAX_UNPACKED:
-        raise too_large_unpacked()
-
-
-def _document_text(module_name: str, data: bytes, encoding: str | None) -> str:
-    from importlib import import_module
-
-    module = import_module(f"{__package__}.{module_name}")
+    if data.startswith(LFS_POINTER) and len(data) < 1024:
+        raise Unreadable("only a Git LFS pointer; run `git lfs pull` to fetch the file")
+    module, _, function = _READERS.get(_extension(name), "").partition(".")
+    if not module:
+        return without_pictures(plain_text(data, encoding)).replace("\xad", "")
     try:
-        if module_name == "webpage":
-            text: str = module.extract(data, encoding)
-        else:
-            text = module.extract(data)
+        text = getattr(import_module(f"{__package__}.{module}"), function)(data, encoding)
     except MemoryError:
         raise Unreadable("too large for the memory that is free; split it") from None
     except (ValueError, LookupError, ArithmeticError):
         raise damaged("it holds a value that its format does not allow") from None
-    return text
+    for unseen in "\0\r\xad\u200b\u2060\ufeff":  # soft hyphens and the like would split a word
+        text = text.replace(unseen, "")
+    encoded = text.encode("utf-8", "replace")  # escapes in a document can spell lone surrogates
+    if len(encoded) > MAX_TEXT:
+        raise Unreadable(TOO_MUCH_TEXT)
+    return decode(encoded)
+
+
+def _extension(name: str) -> str:
+    _, dot, extension = name.rpartition(".")
+    return extension.lower() if dot and "/" not in extension and os.sep not in extension else ""
