@@ -18,7 +18,9 @@ RUNS = 30
 # The data has no triggers for the rules about what must follow an edit. These are model-written,
 # by a model that had seen the calls, so they are counted apart.
 FOLLOW_UPS = {
-    "vocab-codegen": [{"edit": "/packages/vocab/src/**/*.{yaml,yml}", "then": "mise run|r codegen"}],
+    "vocab-codegen": [
+        {"edit": "/packages/vocab/src/**/*.{yaml,yml}", "then": "mise run|r codegen"}
+    ],
     "php-pint": [{"edit": "*.php", "then": "pint"}],
     "readme-index": [{"edit": "/README.md", "also": "/docs/index.md"}],
     "locales": [{"edit": "/src/i18n/locales/en/", "also": "/src/i18n/locales/zh-CN/"}],
@@ -51,7 +53,10 @@ def quality_rows(project, rules):
         ]
         return f"{sum(caught) / len(caught):.3f} ({sum(caught)} of {len(caught)})"
 
-    for name, has_triggers in (("from the lesson alone", True), ("for what follows an edit", False)):
+    for name, has_triggers in (
+        ("from the lesson alone", True),
+        ("for what follows an edit", False),
+    ):
         some = [rule for rule in rules if ("triggers" in rule) == has_triggers]
         yield f"{len(some)} rules, triggers {name}", share(some, "breaks"), share(some, "fine")
 

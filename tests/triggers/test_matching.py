@@ -134,6 +134,8 @@ LINES = r"""
 + git -C "$DIR" commit -m wip
 + git commit -m "$(cat <<E⏎wip⏎fix: a⏎E⏎)"
 + git commit -F - <<E⏎wip⏎E
++ git commit -m "$(printf 'wip\n\n%s' fix)"
+- git commit -m "$(printf '%s\n' 'fix: a' b)"
 - git commit --message=fix
 - git commit -m"fix: a"
 - git commit -F - <<E⏎fix: a⏎E

@@ -51,8 +51,7 @@ def run_start(call: Call) -> None:
 
 def _material(memory: Memory) -> dict[str, list[dict[str, Any]]]:
     from dog_memory.core.secrets import redact
-    from dog_memory.edits.files import read_text
-    from dog_memory.edits.targets import instruction_files, memory_files
+    from dog_memory.edits.targets import instruction_files, memory_files, read_text
     from dog_memory.session.digest import digest_of
     from dog_memory.session.transcript import project_transcripts
     from dog_memory.triggers.trigger import in_words

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 from collections import ChainMap
+from itertools import zip_longest
 
 from dog_memory.core.runners import SHELLS, is_assignment, program_name, run_by, script_in
 
@@ -87,12 +88,14 @@ class Command:
 
     def output_text(self) -> str | None:
         """What it prints, if the line spells that out."""
-        if self.program in ("echo", "printf", "Write-Output"):
-            texts = [word for word in self.words[1:] if word not in ("-e", "-n", "--")]
-            if self.program == "printf" or "-e" in self.words:
-                return "\n".join(texts).replace("\\n", "\n").replace("\\t", "\t")
-            return " ".join(texts)
-        return self.streams.text if self.program in ("cat", "tee") else None
+        if self.program not in ("echo", "printf", "Write-Output"):
+            return self.streams.text if self.program in ("cat", "tee") else None
+        texts: list[str] = [word for word in self.words[1:] if word not in ("-e", "-n", "--")]
+        text = " ".join(texts)
+        if self.program == "printf" and texts:
+            start, *pieces = texts[0].split("%s")
+            text = start + "".join(map("".join, zip_longest(texts[1:], pieces, fillvalue="\n")))
+        return _unescaped(text) if self.program == "printf" or "-e" in self.words else text
 
 
 class Line:
@@ -249,7 +252,7 @@ class _Reader:
         sign, two = self.text[self.at : self.at + 1], self.text[self.at : self.at + 2]
         if two == "$'":
             text = self._take(re.compile(r"(?s)\$'[^'\\]*(?:\\.[^'\\]*)*'?"))[2:-1]
-            return _word(text.replace("\\n", "\n").replace("\\t", "\t").replace("\\'", "'"))
+            return _word(_unescaped(text).replace("\\'", "'"))
         if sign in ("'", '"'):
             self.at += 1
             return _word(self._skip_past(sign)) if sign == "'" else self._read_quoted(sign)
@@ -297,8 +300,12 @@ class _Reader:
         if len(self.line.commands) != count + 1:
             return self._standing_for("", start)
         command = self.line.commands[-1]
-        if command.program == "cat" and command.streams.text is not None:
-            return command.streams.text
+        if (text := command.output_text()) is not None:
+            written = [*command.words, *filter(None, [command.streams.text])]
+            return _word(
+                text.rstrip("\n"),
+                is_known=all(each == each.value and each.is_known for each in written),
+            )
         name = " ".join(command.words)
         if name.startswith(("which ", "command -v ", "type -p ")):
             return _word(self.text[start : self.at], command.words[-1])
@@ -401,6 +408,10 @@ class _Reader:
 def _joined(parts: list[Word]) -> Word:
     text, value = "".join(parts), "".join(part.value for part in parts)
     return _word(text, value, all(part.is_known for part in parts))
+
+
+def _unescaped(text: str) -> str:
+    return text.replace("\\n", "\n").replace("\\t", "\t")
 
 
 def _from_folder(folder: str, name: str) -> str:

@@ -23,22 +23,28 @@ HANDLERS: dict[str, list[tuple[tuple[str, ...], str]]] = {
         (_ANY, "start.on_session_start"),
     ],
     "UserPromptSubmit": [
+        (_ANY, "hold.on_prompt"),
         (_ANY, "recall.on_prompt"),
     ],
     "UserPromptExpansion": [
         (_ANY, "typed.on_typed_command"),
     ],
     "PreToolUse": [
+        ((*SHELL_TOOLS, *EDIT_TOOLS), "hold.before_call"),
         (SHELL_TOOLS, "guard.before_command"),
     ],
     "PostToolUse": [
+        ((*SHELL_TOOLS, *EDIT_TOOLS), "hold.after_call"),
         (("Read", *EDIT_TOOLS), "recall.on_file"),
     ],
     "PostToolUseFailure": [
+        (SHELL_TOOLS, "hold.after_call"),
         (SHELL_TOOLS, "recall.on_failure"),
     ],
     "SubagentStart": [],
-    "Stop": [],
+    "Stop": [
+        (_ANY, "hold.on_stop"),
+    ],
 }
 # The last that anyone gives stands. Where a lesson holds a call that needs approval, the user sees
 # both, and decides.

@@ -38,63 +38,68 @@ This turn made a change that the saved lesson above covers, and has not done wha
 Do that now, or tell the user why not."""
 
 
-def before_call(event: Event, approval: Answer | None = None) -> Answer:
-    """`approval` is dog's other answer to this call. Its `ask` stands; its `allow` does not."""
+def before_call(event: Event) -> Answer:
     lessons = lessons_for(event.project())
     fired = list(_firing(event, lessons)) if lessons else []
     if not fired:
-        return approval or {}
+        return {}
     from dog_memory.store import usage
 
-    past = set(_events(event, _HOLDS))
-    caller, this = event.text("agent_id"), _name_of_call(event)
-    held, repeated, noted = [], [], []
+    past, call = set(_events(event, _HOLDS)), _name_of_call(event)
+    held, repeated, overruled, noted = [], [], set(), []
     for trigger, paths in fired:
-        call = name_for(f"{caller} {trigger.entry_id} {this}")
-        files = {f"free {name_for(f'{caller} {trigger.entry_id} {path}')}" for path in paths}
-        if f"held {call}" in past:
-            repeated.append(trigger)
-            if not trigger.fields.get("strict") and f"overruled {call}" not in past:
-                past.add(f"overruled {call}")
-                noted += [f"overruled {call}", *files]
-                usage.note(usage.OVERRULED, [trigger.entry_id])
-        elif not (files and files <= past):
+        this, *files = (
+            name_for(f"{event.agent_id} {trigger.entry_id} {x}") for x in (call, *paths)
+        )
+        freed = [f"free {each}" for each in files]
+        if f"held {this}" not in past and not (freed and past.issuperset(freed)):
             held.append(trigger)
-            noted.append(f"held {call}")
+            noted.append(f"held {this}")
+        elif trigger.fields.get("strict"):
+            repeated.append(trigger)
+        elif f"held {this}" in past and f"overruled {this}" not in past:
+            overruled.add(trigger.entry_id)
+            noted += [f"overruled {this}", *freed]
     is_noted = _note(event, _HOLDS, noted)
     usage.note(usage.HELD, list({trigger.entry_id for trigger in held}))
-    shown = held or [trigger for trigger in repeated if trigger.fields.get("strict")]
-    if not shown:
-        return _without_grant(approval or {})
-    asked = _without_grant(approval or {}).get("hookSpecificOutput", {})
+    usage.note(usage.OVERRULED, list(overruled))
+    if not held and not repeated:
+        return {}
+    text, titles = _told(lessons, held + repeated)
     # A hold that could not be noted could never be overruled, so the user decides.
-    return _answer(lessons, shown, asked, denies=bool(held) and is_noted and not asked)
+    if not held or not is_noted:
+        return event.with_decision("ask", f"{text}\n\n{_TO_CONFIRM}")
+    is_strict = any(trigger.fields.get("strict") for trigger in held + repeated)
+    reason = f"{text}\n\n{_HELD} {_TO_ASK if is_strict else _TO_OVERRULE}"
+    return event.with_decision("deny", reason, f"dog held a call: {titles}")
 
 
-def after_call(event: Event, has_succeeded: bool = True) -> None:
+def after_call(event: Event) -> None:
     """Note what `needs`, `then` and `also` wait for. A shell line that failed may have edited."""
-    lessons = [
-        lesson
-        for lesson in lessons_for(event.project())
-        if any(each.keys() & {"needs", "then", "also"} for each in lesson["triggers"])
-    ]
-    if not lessons or event.text("tool_name") == "Read":
+    lessons = lessons_for(event.project())
+    keys = {key for lesson in lessons for trigger in lesson["triggers"] for key in trigger}
+    if keys.isdisjoint(("needs", "then", "also")):
         return
     from dog_memory.triggers.trigger import events_of
 
-    given, response = (_member(event, key) for key in ("tool_input", "tool_response"))
-    is_running = given.get("run_in_background") or response.get("backgroundTaskId")
-    has_ended = not (
-        is_running or response.get("interrupted") or event.text("tool_name") == "Monitor"
+    response = _member(event, "tool_response")
+    has_succeeded = event.name == "PostToolUse" and not (
+        event.tool == "Monitor"
+        or _member(event, "tool_input").get("run_in_background")
+        or response.get("backgroundTaskId")
+        or response.get("interrupted")
     )
     call = _call_of(event, old=event.text("tool_response", "originalFile"))
-    _note(event, _HISTORY, events_of(call, _triggers_of(lessons), has_succeeded and has_ended))
+    _note(event, _HISTORY, events_of(call, _triggers_of(lessons), has_succeeded))
 
 
-def on_typed_prompt(event: Event) -> None:
-    """What was overruled is held again."""
-    if os.access(state_path("sessions"), os.W_OK):
-        remove(_path(event, _HOLDS))
+def on_prompt(event: Event) -> None:
+    """Once the user has spoken, what was overruled is held again."""
+    if _events(event, _HOLDS):
+        from dog_memory.session.prompts import typed_text
+
+        if typed_text(event.text("prompt")):
+            remove(_path(event, _HOLDS))
 
 
 def on_stop(event: Event) -> Answer:
@@ -145,34 +150,13 @@ def _call_of(event: Event, old: str | None = None) -> Call:
 
     project = event.project()
     cwd = event.text("cwd") or os.getcwd()
-    return Call(project, event.text("tool_name"), _member(event, "tool_input"), cwd, old=old)
+    return Call(project, event.tool, _member(event, "tool_input"), cwd, old=old)
 
 
 def _name_of_call(event: Event) -> str:
     """A command is the same under another description or timeout."""
     given = _member(event, "tool_input")
     return name_for(event.text("tool_input", "command").strip() or repr(sorted(given.items())))
-
-
-def _answer(lessons: list[Lesson], shown: list[Trigger], asked: Answer, denies: bool) -> Answer:
-    text, titles = _told(lessons, shown)
-    is_strict = any(trigger.fields.get("strict") for trigger in shown)
-    advice = f"{_HELD} {_TO_ASK if is_strict else _TO_OVERRULE}" if denies else _TO_CONFIRM
-    reason = "\n\n".join(filter(None, [text, advice, asked.get("permissionDecisionReason")]))
-    decision = {
-        "permissionDecision": "deny" if denies else "ask",
-        "permissionDecisionReason": reason,
-    }
-    notice = {"systemMessage": f"dog held a call: {titles}"} if denies else {}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}, **notice}
-
-
-def _without_grant(approval: Answer) -> Answer:
-    return (
-        {}
-        if approval.get("hookSpecificOutput", {}).get("permissionDecision") == "allow"
-        else approval
-    )
 
 
 def _told(lessons: list[Lesson], triggers: list[Trigger]) -> tuple[str, str]:
