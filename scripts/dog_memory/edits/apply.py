@@ -14,14 +14,7 @@ from dog_memory.core.text import counted, fit, printable, shorten
 from dog_memory.edits import journal
 from dog_memory.edits.journal import AppliedPlan, Contents, Edit
 from dog_memory.edits.journal import recover as recover
-from dog_memory.edits.markdown import (
-    Kind,
-    bare,
-    find_heading,
-    parse_outline,
-    section_body,
-    split_lines,
-)
+from dog_memory.edits.markdown import Kind, bare, find_heading, parse_outline, section_body
 from dog_memory.edits.plan import Outcome, PlannedFiles, read_changes
 from dog_memory.edits.related import Guidance, Passage, showable
 from dog_memory.edits.targets import Document, read, shown
@@ -125,7 +118,7 @@ def undoable(project: Project) -> list[AppliedPlan]:
 
 
 def diff(before: str, after: str, old_name: str, new_name: str) -> str:
-    old, new = ([bare(line) for line in split_lines(text)] for text in (before, after))
+    old, new = ([*map(bare, parse_outline(text).lines)] for text in (before, after))
     _number_common_ends(old, new)
     lines = difflib.unified_diff(old, new, old_name, new_name, n=_CONTEXT_LINES, lineterm="")
     return showable("\n".join(line.partition("\n")[0] for line in lines))

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from textwrap import dedent
 
 from dog_memory.core.errors import DogError
@@ -28,8 +27,8 @@ from dog_memory.edits.markdown import (
 
 MAX_ITEMS = 50  # A longer list is added in one piece, since each item costs a pass over the file.
 _NUMBER = re.compile(r"[0-9]+")
-_WORD = re.compile(r"\S+")
-_LETTER = re.compile(r"[0-9A-Za-z_\u00c0-\u052f]")  # scripts that put spaces between words
+_LETTER = "[0-9A-Za-z_\u00c0-\u052f]"  # scripts that put spaces between words
+_WORD_EDGE = f"(?!(?<={_LETTER}){_LETTER})"
 _FORBIDS = re.compile(
     r"\b(?:never|don['’]?ts?|not|avoid|forbidden|prohibited|banned|bad|wrong|anti-?patterns?)\b"
     r"|[❌🚫⛔禁]|不要|避免",
@@ -45,7 +44,9 @@ def with_rule(markdown: str, section: str, rule: str) -> str:
         return markdown
     items = _items_of(rule)
     if not 0 < len(items) <= MAX_ITEMS:
-        return _with_text(markdown, section, rule, as_item=_can_be_item(rule))
+        kinds = [block.kind for block in parse_outline(rule, front_matter=False).blocks]
+        can_be_item = kinds[0] is Kind.PARAGRAPH and Kind.HEADING not in kinds
+        return _with_text(markdown, section, rule, as_item=can_be_item)
     for item in items:
         markdown = _with_text(markdown, section, item, as_item=True)
     return markdown
@@ -78,11 +79,6 @@ def _item_text(lines: list[str], prefix: str) -> str:
     return (lines[0][len(prefix) :] + dedent("".join(lines[1:]))).strip()
 
 
-def _can_be_item(text: str) -> bool:
-    outline = parse_outline(text, front_matter=False)
-    return outline.blocks[0].kind is Kind.PARAGRAPH and not outline.of_kind(Kind.HEADING)
-
-
 def _with_text(markdown: str, section: str, text: str, *, as_item: bool) -> str:
     outline = parse_outline(markdown)
     if holds(outline, text):
@@ -98,7 +94,8 @@ def _with_text(markdown: str, section: str, text: str, *, as_item: bool) -> str:
     last, items = content[-1], _closing_list(content)
     if as_item and items:
         lines = _item_lines(text, _next_prefix(items))
-        gap = [""] if _is_loose(outline, items) else []
+        is_loose = len(items) > 1 and not any(outline.lines[i.start - 1].strip() for i in items[1:])
+        gap = [""] if is_loose else []
         if last.kind is Kind.ITEM and "\n" not in text:
             return splice(outline.lines, last.end, last.end, gap + lines)
     elif as_item and last.kind is Kind.HEADING:
@@ -130,21 +127,19 @@ def _blocks_to_follow(outline: Outline, section: str) -> list[Block] | None:
 
 def _closing_list(blocks: list[Block]) -> list[Block]:
     """The top-level items of the list with which `blocks` end."""
-    tops = [block for block in blocks if not block.nested]
-    start = len(tops)
-    while start and tops[start - 1].kind is Kind.ITEM:
-        start -= 1
-    return tops[start:]
+    tops = (block for block in reversed(blocks) if not block.nested)
+    return list(takewhile(lambda block: block.kind is Kind.ITEM, tops))[::-1]
 
 
 def _before_prohibitions(outline: Outline, blocks: list[Block]) -> list[Block]:
     """`blocks` less a closing list under words like "Never:", which would turn a rule around."""
+    spans = generated_spans(outline)
     while items := _closing_list(blocks):
         at = blocks.index(items[0]) - 1
         lead = blocks[max(at, 0)]
         words = re.split(r"[.!?]\s", lead.text)[-1]
         is_label = lead.kind is Kind.PARAGRAPH and words.endswith((":", "：", "**"))
-        is_generated = any(lead.start in span for span in generated_spans(outline))
+        is_generated = any(lead.start in span for span in spans)
         if is_generated or not (is_label and _FORBIDS.search(words)):
             break
         blocks = blocks[:at]
@@ -166,13 +161,11 @@ def _trails(block: Block, opened: set[str]) -> bool:
 
 
 def _with_section(outline: Outline, title: str, lines: list[str]) -> str:
-    gap = _blanks_after_heading(outline)
-    section = [*_new_heading(outline, title), *gap, *lines]
+    gap, heading = _new_heading(outline, title)
+    section = [*heading, *_blanks_after_heading(outline), *lines]
     # What follows a fence or comment that is never closed would be inside it.
     above = [block for block in outline.blocks if block.closed]
-    if not above:
-        return _insert(outline, 0, section)
-    return _insert(outline, above[-1].end, _blanks_before_heading(outline) + section)
+    return _insert(outline, above[-1].end, gap + section) if above else _insert(outline, 0, section)
 
 
 def _insert(outline: Outline, at: int, lines: list[str]) -> str:
@@ -199,9 +192,9 @@ def with_replacement(markdown: str, old: str, new: str) -> str | None:
         return markdown if done or holds(outline, new) else None
     if _outside(done, spans) and holds(outline, new):
         return markdown  # the rule was replaced before; these are mere mentions of its words
-    starts = _line_starts(outline)
+    starts = [0, *accumulate(map(len, outline.lines))]
     _require_one([bisect_right(starts, start) - 1 for start, _ in spans])
-    return _replace_span(outline, spans[0], new)
+    return _replace_span(outline, starts, spans[0], new)
 
 
 def _replace_rule(outline: Outline, rule: Block, new: str) -> str:
@@ -246,8 +239,7 @@ def _replace_block(outline: Outline, block: Block, new: str) -> str:
     return splice(outline.lines, start, end, lines)
 
 
-def _replace_span(outline: Outline, span: Span, new: str) -> str:
-    starts = _line_starts(outline)
+def _replace_span(outline: Outline, starts: list[int], span: Span, new: str) -> str:
     first, last = bisect_right(starts, span[0]) - 1, bisect_right(starts, span[1] - 1) - 1
     head = outline.lines[first][: span[0] - starts[first]]
     tail = bare(outline.lines[last])[span[1] - starts[last] :]
@@ -263,44 +255,17 @@ def _replace_span(outline: Outline, span: Span, new: str) -> str:
     return splice(outline.lines, first, last + 1, lines)
 
 
-def _line_starts(outline: Outline) -> list[int]:
-    return [0, *accumulate(map(len, outline.lines))]
-
-
 def _occurrences(outline: Outline, text: str) -> list[Span]:
     """Where `text` stands as whole words, however it is wrapped, outside comments."""
-    wanted = " ".join(text.split())
-    words = list(_visible_words(outline))
-    flat = " ".join(word for _, word in words)
-    offsets = [0, *accumulate(len(word) + 1 for _, word in words)]
-
-    def position(offset: int) -> int:
-        index = bisect_right(offsets, offset) - 1
-        return words[index][0] + offset - offsets[index]
-
-    spans = []
-    at = flat.find(wanted) if wanted else -1
-    while at >= 0:
-        end = at + len(wanted)
-        if not _splits_word(flat, at) and not _splits_word(flat, end):
-            spans.append((position(at), position(end - 1) + 1))
-        at = flat.find(wanted, end)
-    return spans
-
-
-def _visible_words(outline: Outline) -> Iterator[tuple[int, str]]:
-    starts = _line_starts(outline)
-    markdown = "".join(outline.lines)
-    for block in outline.blocks:
-        if block.kind in (Kind.FRONT_MATTER, Kind.COMMENT):
-            yield starts[block.start], "\0"  # no match may reach across what it cannot see
-            continue
-        for word in _WORD.finditer(markdown, starts[block.start], starts[block.end]):
-            yield word.start(), word.group()
-
-
-def _splits_word(text: str, at: int) -> bool:
-    return bool(at and _LETTER.match(text, at - 1) and _LETTER.match(text, at))
+    words = text.split()
+    if not words:
+        return []
+    lines = outline.lines[:]
+    for block in outline.of_kind(Kind.FRONT_MATTER, Kind.COMMENT):
+        for at in range(block.start, block.end):
+            lines[at] = "\0" * len(lines[at])  # No match may reach across what it cannot see.
+    pattern = _WORD_EDGE + r"\s+".join(map(re.escape, words)) + _WORD_EDGE
+    return [match.span() for match in re.finditer(pattern, "".join(lines))]
 
 
 def _outside(spans: list[Span], covers: list[Span]) -> list[Span]:
@@ -361,19 +326,6 @@ def _next_prefix(items: list[Block]) -> str:
     return _NUMBER.sub(lambda number: str(int(number.group()) + 1)[-9:], prefix)
 
 
-def _is_loose(outline: Outline, items: list[Block]) -> bool:
-    """Whether the list keeps a blank line between its items."""
-    return len(items) > 1 and all(not outline.lines[item.start - 1].strip() for item in items[1:])
-
-
-def _blanks_before_heading(outline: Outline) -> list[str]:
-    model = _model_heading(outline)
-    if model is None or model is outline.blocks[0]:
-        return [""]
-    above = outline.lines[max(model.start - 2, 0) : model.start]
-    return ["", ""] if len(above) == 2 and not "".join(above).strip() else [""]
-
-
 def _blanks_after_heading(outline: Outline) -> list[str]:
     gaps = [
         following.start > block.end
@@ -383,32 +335,24 @@ def _blanks_after_heading(outline: Outline) -> list[str]:
     return [""] if gaps.count(True) >= gaps.count(False) else []
 
 
-def _new_heading(outline: Outline, title: str) -> list[str]:
-    level = _section_level(outline)
-    model = _model_heading(outline)
-    if model and model.end - model.start > 1 and level <= 2:
+def _new_heading(outline: Outline, title: str) -> tuple[list[str], list[str]]:
+    """The blank lines above a new section, and its heading, after the last one of its level."""
+    headings = outline.of_kind(Kind.HEADING)
+    levels = [heading.level for heading in headings]
+    has_title = levels[:1] == [1] and levels.count(1) == 1
+    level = min(levels[1:] if has_title else levels, default=2)
+    marks = "#" * level
+    if not headings:
+        return [""], [f"{marks} {title}"]
+    model = ([heading for heading in headings if heading.level == level] or headings)[-1]
+    above = outline.lines[max(model.start - 2, 0) : model.start]
+    is_spacious = model is not outline.blocks[0] and len(above) == 2 and not "".join(above).strip()
+    gap = ["", ""] if is_spacious else [""]
+    if model.end - model.start > 1 and level <= 2:
         underline = outline.lines[model.end - 1].strip()
         width = len(title) if len(underline) == len(model.text) else len(underline)
         lines = [title, "=-"[level - 1] * max(width, 3)]
         if parse_outline("\n".join(lines)).blocks[0].kind is Kind.HEADING:
-            return lines
-    marks = "#" * level
-    is_closed = model is not None and outline.lines[model.start].rstrip().endswith(
-        " " + "#" * model.level
-    )
-    return [f"{marks} {title} {marks}" if is_closed else f"{marks} {title}"]
-
-
-def _section_level(outline: Outline) -> int:
-    """The highest heading level, not counting a heading that is the title of the whole file."""
-    levels = [heading.level for heading in outline.of_kind(Kind.HEADING)]
-    if levels[:1] == [1] and levels.count(1) == 1:
-        levels = levels[1:]
-    return min(levels, default=2)
-
-
-def _model_heading(outline: Outline) -> Block | None:
-    headings = outline.of_kind(Kind.HEADING)
-    level = _section_level(outline)
-    peers = [heading for heading in headings if heading.level == level] or headings
-    return peers[-1] if peers else None
+            return gap, lines
+    is_closed = outline.lines[model.start].rstrip().endswith(" " + "#" * model.level)
+    return gap, [f"{marks} {title} {marks}" if is_closed else f"{marks} {title}"]

@@ -62,10 +62,11 @@ def carry_out(record: AppliedPlan) -> None:
             _remove_empty_folders(record.folders)
         commit(record)
     except BaseException as error:
-        if isinstance(error, DogError):
-            attempted.pop()  # All that is in that file is the user's.
+        is_conflict = isinstance(error, DogError)  # Then all that is in that file is the user's.
         with contextlib.suppress(OSError):  # What is left pending, the next command rolls back.
-            _roll_back(record._replace(edits=attempted))
+            kept = _roll_back(record._replace(edits=attempted[:-1] if is_conflict else attempted))
+            if is_conflict:
+                raise DogError(" ".join([str(error), *kept])) from None
         raise
     with contextlib.suppress(OSError):
         _end()
@@ -76,8 +77,12 @@ def recover() -> list[str]:
     if pending() is None:
         return []
     with lock():
-        record = pending()
-        return _roll_back(record) if record else []
+        record = interrupted()
+        if record is None:
+            _end()
+            return []
+        verb = "undo" if record.is_undo else "apply"
+        return [f"An interrupted {verb} of plan {record.id} was rolled back.", *_roll_back(record)]
 
 
 def write(edit: Edit) -> None:
@@ -93,25 +98,27 @@ def write(edit: Edit) -> None:
             raise conflict
 
     check()
-    if before is None and after is not None:
+    if before is None:
         is_private = paths.is_inside(path, paths.claude_home())
         if not is_private:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-        files.write_atomically(path, after, 0o600 if is_private else 0o666, check)
-    elif after is not None and not files.can_be_replaced(path):
-        files.overwrite(path, after)  # Only the journal makes this safe.
-    else:
-        with open(path, "rb") as old:
-            if sys.platform == "win32":  # There an open file cannot be replaced.
-                old.close()
-            if after is None:
-                files.remove(path)
-            else:
-                files.write_atomically(path, after, check=check)
-            # A program that had the file open may have written to it since the check.
-            if not old.closed and (last := old.read()) != before:
-                write(Edit(path, after, last))
-                raise conflict
+        return files.write_atomically(path, after or b"", 0o600 if is_private else 0o666, check)
+    if after is not None and not files.can_be_replaced(path):
+        return files.overwrite(path, after)  # Only the journal makes this safe.
+    with open(path, "rb") as old:
+        if sys.platform == "win32":  # There an open file cannot be replaced.
+            old.close()
+        if after is None:
+            files.remove(path)
+        else:
+            files.write_atomically(path, after, check=check)
+        # A program that had the file open may have written to it since the check.
+        last = before if old.closed else old.read()
+    if last != before and after is not None and last.startswith(before):
+        files.append_durably(path, last[len(before) :])
+    elif last != before:
+        write(Edit(path, after, last))
+        raise conflict
 
 
 def missing_folders(path: str) -> list[str]:
@@ -163,18 +170,16 @@ def reverted(edit: Edit, current: bytes | None) -> bytes | None:
 
 
 def _roll_back(record: AppliedPlan) -> list[str]:
+    """Names the files that could not be put back."""
     notes = []
-    if not _is_committed(record):
-        verb = "undo" if record.is_undo else "apply"
-        notes.append(f"An interrupted {verb} of plan {record.id} was rolled back.")
-        for edit in record.edits:
-            files.remove_leftovers(edit.path)
-            try:
-                _restore(_rollback_of(edit))
-            except (DogError, NotADirectoryError):
-                notes.append(f"{with_tilde(edit.path)} was edited since, and is left as it is.")
-        if not record.is_undo:
-            _remove_empty_folders(record.folders)
+    for edit in [] if _is_committed(record) else record.edits:
+        files.remove_leftovers(edit.path)
+        try:
+            _restore(_rollback_of(edit))
+        except (DogError, NotADirectoryError):
+            notes.append(f"{with_tilde(edit.path)} was edited since, and is left as it is.")
+    if not record.is_undo:
+        _remove_empty_folders(record.folders)
     _end()
     return notes
 

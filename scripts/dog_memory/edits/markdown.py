@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import takewhile
 
 from dog_memory.core import frontmatter
 from dog_memory.core.text import normalized
@@ -21,14 +22,16 @@ _WORD = re.compile(r"[^\W_]+[+#]*")
 _TAG_NAME = re.compile(r"</?([\w-]*)")
 _MOST_OPEN = 500
 _OPENS, _CLOSES = {"start", "begin"}, {"end"}
-# Markers with these words fence off what people write, or only steer a formatter.
-_BY_HAND = {"manual", "custom", "ignore", "keep"}
-_GENERATED = re.compile(
-    r"\W*(?:\w+\W+)?(?:this (?:file|document) (?:is|was|has been) )?"
-    r"(?:(?:auto\W?|automatically )generated|(?:generated|managed) (?:automatically|by|from|file)"
-    r"|do not (?:edit|modify)(?: this file| directly| manually| by hand|\W*$|\W+\w*\W?generated)"
-    r"|source: \.ruler/|[本此]文件.{0,30}生成)",
-    re.IGNORECASE,
+# Markers named with these words fence off what people write, or only steer a formatter.
+_BY_HAND = {"manual", "custom", "ignore"}
+# How a file says that it is generated: in a comment, and in prose, which may speak of other files.
+_GENERATED_COMMENT = re.compile(
+    r"generated|overwritten|do(?: not|n't) (?:edit|modify)|managed by|source: \.ruler/|生成"
+)
+_GENERATED_PROSE = re.compile(
+    r"^\W*(?:(?:warning|note|caution)\W+)?(?:auto\W?|automatically )?generated (?:by|from|file)"
+    r"|this (?:file|document) (?:is|was|will be) (?:auto\w*\W)?(?:auto)?(?:generated|overwritten)"
+    r"|do(?: not|n't) (?:edit|modify) this file|[本此]文件.{0,30}生成"
 )
 
 
@@ -286,12 +289,8 @@ def find_heading(outline: Outline, section: str) -> Block | None:
 
 def section_body(outline: Outline, heading: Block) -> list[Block]:
     """The blocks under a heading, up to the next one: a subsection is another subject."""
-    body = []
-    for block in outline.blocks[outline.blocks.index(heading) + 1 :]:
-        if block.kind is Kind.HEADING:
-            break
-        body.append(block)
-    return body
+    following = outline.blocks[outline.blocks.index(heading) + 1 :]
+    return list(takewhile(lambda block: block.kind is not Kind.HEADING, following))
 
 
 def generated_spans(outline: Outline) -> list[range]:
@@ -308,15 +307,16 @@ def generated_spans(outline: Outline) -> list[range]:
             name = tag_name(block)
             if "-" not in name and name.count("_") < 2:
                 continue
-        if not block.closed or not _BY_HAND.isdisjoint(words):
+        if not block.closed or not _BY_HAND.isdisjoint(words[:3]):
             continue
         if not (ends_name or (closes and not opens)):
             openings.append((name, opens and not closes, block.start))
             continue
-        # A marker closes the nearest of its name. An END may also leave the name out.
-        recent = [each for each in openings[-_MOST_OPEN:] if ends_name or each[1]]
-        named = [each for each in recent if each[0] == name]
-        for _, _, start in (named if named or ends_name else recent)[-1:]:
+        # A marker closes the nearest of its name, at best a START. An END may leave the name out.
+        recent = openings[-_MOST_OPEN:]
+        fitting = [(n == name, is_start, at) for n, is_start, at in recent if n == name or is_start]
+        is_named, _, start = max(fitting, default=(False, False, 0))
+        if is_named or (fitting and not ends_name):
             while openings and openings[-1][2] >= start:
                 openings.pop()
             while spans and spans[-1].start > start:
@@ -328,12 +328,11 @@ def generated_spans(outline: Outline) -> list[range]:
 def is_generated_file(outline: Outline) -> bool:
     """Whether a notice at its top says that a tool writes the whole file."""
     spans = generated_spans(outline)
+    notices = {Kind.COMMENT: _GENERATED_COMMENT, Kind.PARAGRAPH: _GENERATED_PROSE}
     return any(
-        _GENERATED.match(sentence[:200])
-        for block in outline.blocks[:3]
-        if block.kind in (Kind.COMMENT, Kind.PARAGRAPH, Kind.FRONT_MATTER)
-        and not any(block.start in span for span in spans)
-        for sentence in re.split(r"\n|\. ", block.text[:1000])
+        notices[block.kind].search(block.text[:1000].lower())
+        for block in outline.blocks[:4]
+        if block.kind in notices and not any(block.start in span for span in spans)
     )
 
 
