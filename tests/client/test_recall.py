@@ -11,7 +11,7 @@ ASKING = "the Stripe webhook signature check keeps failing, fix it"
 
 @pytest.fixture(autouse=True)
 def an_old_learning(dog, repo):
-    """It is too old for the brief, so only a recall can bring it."""
+    """The brief has only its title, so only a recall can bring its text."""
     commit(repo, {"webhooks.js": "// handlers\n"})
     dog.save("Stripe webhooks need the raw body", LESSON, ts="2020-01-01", files=["webhooks.js"])
     dog("save", "-", stdin=[{"title": f"Filler number {number}"} for number in range(12)])
@@ -24,7 +24,7 @@ def times_told(turn):
 def test_the_first_request_holds_the_brief_and_an_unrelated_prompt_adds_nothing(client):
     turn = client.run("make the footer links grey")
     [request] = turn.requests
-    assert "Filler number 11" in request.text and "3 more not shown" in request.text
+    assert "Filler number 11" in request.text and "need the raw body" in request.text
     assert request.text.count("<dog-memory>") == 1 and LESSON not in request.text
 
 
@@ -52,3 +52,16 @@ def test_a_subagents_recall_leaves_one_for_the_main_conversation(client, repo):
     step = read(repo / "webhooks.js")
     turn = client.run("look around", [agent("general-purpose", "Look."), step, "Seen.", step])
     assert times_told(turn) == [0, 0, 1, 0, 1]
+
+
+def test_subagents_that_start_together_get_the_rules_and_their_own_tasks_lesson(client, dog):
+    dog.save("Sign every tag", kind="rule")
+    tasks = [agent("general-purpose", task) for task in ("Count the files.", ASKING, "Say hi.")]
+    turn = client.run("look around", [tasks, "Done.", "Done.", "Done."])
+    told = [request.text for request in turn.requests if request.is_subagent]
+    assert len(told) == 3 and all("Sign every tag" in text for text in told)
+    assert [LESSON in text for text in told] == [ASKING in text for text in told]
+
+
+def test_a_file_read_with_cat_recalls(client):
+    assert times_told(client.run("look around", [bash("cat webhooks.js")], approve=True)) == [0, 1]

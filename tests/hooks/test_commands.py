@@ -1,6 +1,6 @@
 import pytest
 
-from dog_memory.recall.commands import names_of
+from dog_memory.recall.select import names_of
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.kb.library import Notes, memory, summary_of
 from tests.support.launcher import Dog
 from tests.support.repos import commit, git, make_repo
 
@@ -198,3 +199,87 @@ def test_a_rule_inside_a_paste_earns_no_hint(dog):
     paste = "Contributing\n\nAlways sign your commits.\nNever push to main.\nSee the wiki."
     assert prompted(dog, f"Sum this up:\n{paste}") == ""
     assert "/dog:learn" in prompted(dog, f"{paste}\nFrom now on follow that")
+
+
+def test_a_long_task_with_new_names_gets_what_its_heading_is_about(dog):
+    details = " ".join(f"Then wire FooHandler{n} into the quux{n} queue." for n in range(20))
+    told = prompted(dog, f"Handle Stripe webhooks for refunds\n\n{details}")
+    assert WEBHOOKS["body"] in told and told.count("(id ") == 1
+
+
+@pytest.mark.parametrize(
+    ("tool", "command", "recalls"),
+    [
+        ("Bash", "cat pnpm-lock.yaml | wc -l", True),
+        ("Bash", "cd sub && sed -n '1,20p' ../pnpm-lock.yaml", True),
+        ("PowerShell", "Get-Content -Path pnpm-lock.yaml", True),
+        ("Bash", "echo cat pnpm-lock.yaml", False),
+    ],
+)
+def test_a_file_that_is_read_through_the_shell_recalls(dog, repo, tool, command, recalls):
+    (repo / "sub").mkdir()
+    told = dog.context("PostToolUse", tool_name=tool, tool_input={"command": command})
+    assert (LOCKFILE["body"] in told) == recalls
+
+
+def test_a_file_pattern_recalls(dog, repo):
+    dog.save("Use the runner fixture", files=["tests/test_*.py"])
+    assert opened(dog, repo / "tests/conftest.py") == ""
+    assert "runner fixture" in opened(dog, repo / "tests/test_types.py")
+
+
+def test_a_failure_in_powershell_recalls(dog):
+    call = {"tool_name": "PowerShell", "tool_input": {"command": "cd web; pnpm install"}}
+    assert LOCKFILE["title"] in dog.context("PostToolUseFailure", error="", **call)
+
+
+def test_lessons_come_before_notes_and_a_note_fills_one_place(dog, tmp_path):
+    notes = Notes(dog, tmp_path / "notes").write({"stripe.md": "Stripe webhooks.\n"}).add()
+    notes("scan")
+    [item] = notes("next")["files"]
+    theme = "Stripe webhooks signature"
+    notes.record([summary_of(item, theme=theme)], [memory(f"[Pay] {theme}", "stripe.md")])
+    told = prompted(dog, "check the Stripe webhooks signature")
+    assert told.count("stripe.md") == 1 and told.index(WEBHOOKS["title"]) < told.index("stripe.md")
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("The code must run on Python 3.7", "We dropped 3.7"),
+        ("Deploys go to Heroku", "Deploys go to Fly"),
+        ("Format with black", "We switched from black to ruff"),
+    ],
+)
+def test_a_lesson_comes_with_a_newer_one_that_may_overturn_it(dog, home, repo, older, newer):
+    dog.save(older, ts="2025-01-01", files=["setup.py"])
+    dog.save(newer, ts="2026-01-01")
+    assert opened(dog, repo / "setup.py").count("(id ") == 2
+    configure(home, {"recall": {"file": {"items": 1}}})
+    told = opened(dog, repo / "setup.py", session_id="next")
+    assert newer in told and older not in told
+
+
+def test_a_correction_is_saved_at_once_unless_a_setting_says_to_offer(dog, home):
+    correction = "From now on always use tabs"
+    assert "without asking" in prompted(dog, correction)
+    assert prompted(dog, f"<teammate-message from=a>{correction}</teammate-message>") == ""
+    configure(home, {"corrections": {"save": False}})
+    assert "offer in one line" in prompted(dog, correction)
+
+
+def test_a_correction_that_repeats_a_lesson_is_counted_once_and_names_it(dog):
+    saved = dog.save("Install with bun, never npm", "npm writes a second lockfile.")
+    assert "never npm" in dog.context("SessionStart", source="startup")
+    for _ in range(2):
+        told = prompted(dog, "No, I told you to use bun, not npm!")
+        assert f"id {saved['id']}" in told and "trigger" in told
+    assert "repeating" not in prompted(dog, "Never log the card numbers in Stripe payloads")
+    stats = dog.json("stats")
+    assert stats["told_again"] == stats["learnings"][0]["told_again"] == 1
+
+
+def test_a_correction_that_repeats_an_instruction_file_is_counted(dog, repo):
+    (repo / "CLAUDE.md").write_text("# Rules\n\n- Never force-push to main.\n")
+    assert "CLAUDE.md:3" in prompted(dog, "I told you, never force-push to main")
+    assert dog.json("stats")["told_again"] == 1

@@ -32,18 +32,23 @@ HANDLERS: dict[str, list[tuple[tuple[str, ...], str]]] = {
     "PreToolUse": [
         ((*SHELL_TOOLS, *EDIT_TOOLS), "hold.before_call"),
         (SHELL_TOOLS, "guard.before_command"),
+        (("Agent",), "start.before_subagent"),
     ],
     "PostToolUse": [
         ((*SHELL_TOOLS, *EDIT_TOOLS), "hold.after_call"),
         (("Read", *EDIT_TOOLS), "recall.on_file"),
+        (SHELL_TOOLS, "recall.on_command"),
     ],
     "PostToolUseFailure": [
         (SHELL_TOOLS, "hold.after_call"),
         (SHELL_TOOLS, "recall.on_failure"),
     ],
-    "SubagentStart": [],
     "Stop": [
         (_ANY, "hold.on_stop"),
+    ],
+    "SubagentStart": [
+        (_ANY, "start.on_subagent_start"),
+        (_ANY, "start.on_task"),
     ],
 }
 # The last that anyone gives stands. Where a lesson holds a call that needs approval, the user sees

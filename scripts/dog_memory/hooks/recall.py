@@ -4,91 +4,109 @@ from __future__ import annotations
 
 import os
 
-from dog_memory.core.settings import Settings
-from dog_memory.hooks.ledger import Ledger
-from dog_memory.recall import render
-from dog_memory.recall.select import about_failure, about_file, about_prompt
-from dog_memory.store import usage
+from dog_memory.hooks.event import ConversationLog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from dog_memory.core.settings import Settings
     from dog_memory.hooks.event import Answer, Event
-    from dog_memory.recall.render import Note
+    from dog_memory.store.entry import Found
     from dog_memory.store.memory import Memory
 
-HINT = (
-    "dog: this prompt may hold a correction or a standing preference. If it does, offer in one"
-    " line to save it with /dog:learn once the task is done."
-)
-_NOT_TYPED_PROSE = ("/dog:", "<task-notification>", "<local-command", "<bash-")
 _LONGEST_PATH = 4096
-_MOST_OWN_LINES = 5
+_LONGEST_LINE = 5000
+_MOST_FILES = 20
+_READERS = {"cat", "sed", "head", "tail", "nl", "less", "bat", "awk", "Get-Content", "gc"}
 
 
 def on_prompt(event: Event) -> Answer:
-    prompt = event.text("prompt").strip()
-    if not prompt or prompt.startswith(_NOT_TYPED_PROSE):
+    from dog_memory.recall import select
+    from dog_memory.session.prompts import typed_text
+
+    prompt = typed_text(event.text("prompt"))
+    if not prompt or prompt.startswith("/dog:"):
         return {}
-    settings = Settings()
-    hint = _hint(event, prompt, settings)
-    return _recall(event, "prompt", settings, lambda memory: about_prompt(memory, prompt), hint)
+    return recall(event, "prompt", lambda memory: select.about_prompt(memory, prompt), prompt)
 
 
 def on_file(event: Event) -> Answer:
     path = event.text("tool_input", "file_path") or event.text("tool_input", "notebook_path")
-    if not 0 < len(path) <= _LONGEST_PATH:
-        return {}
     full = os.path.join(event.text("cwd"), os.path.expanduser(path))
-    return _recall(event, "file", Settings(), lambda memory: about_file(memory, full))
+    return _about_files(event, [full]) if 0 < len(path) <= _LONGEST_PATH else {}
+
+
+def on_command(event: Event) -> Answer:
+    line = event.text("tool_input", "command")[:_LONGEST_LINE]
+    if not any(reader in line for reader in _READERS):
+        return {}
+    from dog_memory.core.shell import Line
+
+    commands = Line(line, event.text("cwd"), event.tool == "PowerShell").commands
+    readers = [command for command in commands if command.program in _READERS]
+    named = [(each, word) for each in readers for word in (*each.words[1:], each.streams.file)]
+    paths = [path for each, word in named if word and os.path.isfile(path := each.path(word.value))]
+    return _about_files(event, paths[:_MOST_FILES]) if paths else {}
 
 
 def on_failure(event: Event) -> Answer:
+    from dog_memory.recall.select import about_failure
+
     command, error = event.text("tool_input", "command"), event.text("error")
     if not command or event.fields.get("is_interrupt") or "scripts/dog" in command:
         return {}
     if error.startswith("Exit code"):
         error = error.partition("\n")[2]
-    return _recall(event, "failure", Settings(), lambda each: about_failure(each, command, error))
+    powershell = event.tool == "PowerShell"
+    return recall(event, "failure", lambda each: about_failure(each, command, error, powershell))
 
 
-def _recall(
-    event: Event,
-    kind: str,
-    settings: Settings,
-    find: Callable[[Memory], list[Note]],
-    hint: str = "",
+def _about_files(event: Event, paths: list[str]) -> Answer:
+    from dog_memory.recall.select import about_files
+
+    return recall(event, "file", lambda memory: about_files(memory, paths))
+
+
+def recall(
+    event: Event, kind: str, find: Callable[[Memory], list[Found]], said: str = ""
 ) -> Answer:
-    if not settings.recalls(kind):
-        return event.with_context(hint)
-    memory = event.memory()
-    ledger = Ledger(event)
-    found = find(memory)
-    shown = set(ledger.keys()) if found else set()
-    new = list({note.key: note for note in found if note.key not in shown}.values())
-    chosen = new[: settings[f"recall.{kind}.items"]]
-    if not chosen:
-        return event.with_context(hint)
-    render.check_freshness(memory, chosen)
+    """Give what `find` finds and the conversation lacks, and a hint if the user `said` no."""
+    from dog_memory.core.settings import Settings
+    from dog_memory.recall import render, select
+    from dog_memory.store import usage
+
+    settings = Settings()
+    if not settings["recall.enabled"]:
+        return {}
+    memory, log = event.memory(), ConversationLog(event)
+    hint = _hint(event, memory, said, settings) if said else ""
+    found = find(memory) if settings.recalls(kind) else []
+    notes = select.to_give(memory, found, settings[f"recall.{kind}.items"], log.keys())
     room = settings[f"recall.{kind}.characters"] - render.FRAME_LENGTH - len(hint) - 1
-    texts = render.fitted(chosen, room)
-    claimed = ledger.claim(note.key for note in texts)
-    given = [note for note in texts if note.key in claimed]
-    usage.note(usage.RECALLED, [note.id for note in given if note.stored])
-    context = "\n".join(filter(None, [render.framed([texts[note] for note in given]), hint]))
-    is_announced = given and settings["recall.notices"]
-    return event.with_context(context, render.notice_for(given) if is_announced else "")
+    texts = render.shared_out(notes, room)
+    claimed = log.claim(note.key for note in render.with_later(list(texts))) if texts else set()
+    texts = {note: text for note, text in texts.items() if note.key in claimed}
+    given = render.with_later(list(texts))
+    if given:
+        usage.note(usage.RECALLED, [note.found.id for note in given])
+    context = "\n".join(filter(None, [render.framed(list(texts.values())), hint]))
+    notice = render.notice_for(given) if given and settings["recall.notices"] else ""
+    return event.with_context(render.for_host(context, event.in_codex), notice)
 
 
-def _hint(event: Event, prompt: str, settings: Settings) -> str:
-    ledger = Ledger(event, "hints")
-    given = len(ledger.keys())
-    if given >= settings["correction_hints"] or not settings["recall.enabled"]:
+def _hint(event: Event, memory: Memory, prompt: str, settings: Settings) -> str:
+    from dog_memory.recall import render, select
+    from dog_memory.store import usage
+
+    if not select.corrects(prompt):
         return ""
-    from dog_memory.session.corrections import is_correction
-
-    if prompt.count("\n") >= _MOST_OWN_LINES:
-        # A wrong hint is noise, so what was likely pasted in between is not judged.
-        prompt = prompt.partition("\n")[0] + "\n" + prompt.rpartition("\n")[2]
-    return HINT if is_correction(prompt) and ledger.claim([str(given)]) else ""
+    saves = bool(settings["corrections.save"])
+    repeated_id, repeated = select.repeated_by(memory, prompt)
+    if repeated and ConversationLog(event, "told").claim([repeated_id]):
+        usage.note(usage.TOLD_AGAIN, [repeated_id])
+        return render.hint(saves, repeated) if settings["correction_hints"] else ""
+    log = ConversationLog(event, "hints")
+    given = len(log.keys())
+    is_due = given < settings["correction_hints"] and log.claim([str(given)])
+    return render.hint(saves, repeated) if is_due else ""

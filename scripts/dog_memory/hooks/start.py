@@ -1,49 +1,106 @@
-"""Opens a session with the brief, and opens it again after a clear or a compaction."""
+"""Opens a conversation: a session with the brief, a subagent with the rules and its task's part."""
 
 from __future__ import annotations
 
+import contextlib
 import os
+import time
 
 from dog_memory.core.files import append_quickly
-from dog_memory.core.paths import inbox_path, knowledge_home, make_private_folder
+from dog_memory.core.paths import (
+    inbox_path,
+    knowledge_home,
+    make_private_folder,
+    name_for,
+    names_in,
+    read_start,
+    state_path,
+)
 from dog_memory.core.project import session_start_path
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted
-from dog_memory.hooks.ledger import Ledger
-from dog_memory.recall.brief import brief_for
+from dog_memory.hooks.event import ConversationLog
+from dog_memory.hooks.recall import recall
+from dog_memory.recall import render, select
+from dog_memory.recall.brief import Brief, brief_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.hooks.event import Answer, Event
 
+# A subagent that has not started by then was refused.
+_TASK_SECONDS = 60
+
 
 def on_session_start(event: Event) -> Answer:
-    _prepare_home(event)
-    ledger = Ledger(event)
+    with contextlib.suppress(OSError):
+        _prepare_home(event)
+    log, settings, memory = ConversationLog(event), Settings(), event.memory()
     if event.text("source") != "resume":
-        ledger.clear()
+        log.clear()
+    context, notices = [], []
+    if settings.recalls("session_start"):
+        brief = brief_for(memory, settings)
+        if text := brief.text(known=log.keys()):
+            log.claim(brief.keys())
+            context.append(text)
+            notices.append(brief.notice() if settings["recall.notices"] else "")
+        if brief.rules_left_out and event.text("source") != "compact":
+            rules = counted(brief.rules_left_out, "rule")
+            notices.append(f"dog had no room for {rules}. To merge some: /dog:memory review")
+    # The skill's description says to save a correction at once, and is loaded whatever is set.
+    may_offer = settings["correction_hints"] and settings["recall.enabled"]
+    if not (may_offer and settings["corrections.save"]) and log.claim(["saving"]):
+        context.append(render.ONLY_OFFER if may_offer else render.ONLY_WHEN_ASKED)
+    if event.text("source") == "startup" and not memory.folders and not event.in_codex:
+        from dog_memory.cli.start import offer
+
+        notices.append(offer(memory) if settings["recall.enabled"] else "")
+    told = (render.for_host("\n".join(filter(None, x)), event.in_codex) for x in (context, notices))
+    return event.with_context(*told)
+
+
+def before_subagent(event: Event) -> None:
+    """Only this event has the task, so the ids of what bears on it wait for the subagent."""
+    if Settings().recalls("prompt"):
+        found = select.about_prompt(event.memory(), event.text("tool_input", "prompt"))
+        kind = event.text("tool_input", "subagent_type") or "general-purpose"
+        path = state_path("tasks", f"{name_for(event.session_id + kind)}-{time.time_ns()}")
+        append_quickly(path, " ".join(each.id for each in found).encode() + b"\n")
+
+
+def on_subagent_start(event: Event) -> Answer:
     settings = Settings()
     if not settings.recalls("session_start"):
         return {}
-    brief = brief_for(event.memory(), settings)
-    text = brief.text(leaving_out=frozenset(ledger.keys()))
-    if not text:
-        return {}
-    ledger.claim([brief.overview_key(), *(note.key for note in brief.notes())])
-    parts = [f"{brief.learnings_given()} of {counted(brief.total, 'learning')}"] * bool(brief.total)
-    parts += ["an overview of your knowledge base"] * bool(brief.overview)
-    notice = f"dog recalled {' and '.join(parts) or 'what you pinned'}."
-    return event.with_context(text, notice if settings["recall.notices"] else "")
+    brief = Brief(event.memory(), settings["recall.session_start.characters"])
+    if text := brief.text():
+        ConversationLog(event).claim(brief.keys())
+    return event.with_context(render.for_host(text, event.in_codex))
+
+
+def on_task(event: Event) -> Answer:
+    """Subagents of one kind start in the order in which they were called."""
+    mine = name_for(event.session_id + event.text("agent_type"))
+    ids: list[str] = []
+    for name in sorted(names_in(state_path("tasks"))):
+        path = state_path("tasks", name)
+        with contextlib.suppress(OSError):  # Of subagents that start at once, one removes it.
+            if os.path.getmtime(path) < time.time() - _TASK_SECONDS:
+                os.remove(path)
+            elif name.startswith(mine):
+                waiting = read_start(path).split()
+                os.remove(path)
+                ids = waiting
+                break
+    return recall(event, "prompt", lambda each: [*filter(None, map(each.get, ids))]) if ids else {}
 
 
 def _prepare_home(event: Event) -> None:
     """Make dog's folders private before the Write tool, or the sandbox, needs them."""
-    try:
-        make_private_folder(inbox_path())
-        make_private_folder(knowledge_home())
-        started = session_start_path(event.session_id)
-        if event.session_id and not os.path.exists(started):
-            folder = os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd")
-            append_quickly(started, os.fsencode(folder) + b"\n")
-    except OSError:
-        return
+    make_private_folder(inbox_path())
+    make_private_folder(knowledge_home())
+    started = session_start_path(event.session_id)
+    if event.session_id and not os.path.exists(started):
+        folder = os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd")
+        append_quickly(started, os.fsencode(folder) + b"\n")

@@ -1,107 +1,195 @@
-"""The brief: what is pinned, about files being changed or new, and the knowledge overview."""
+"""The brief that opens a conversation: the pins, the rules, and an index of the other learnings.
+
+Search cannot tell that "add a param type" calls for "must run on 3.7". The model can, from a title.
+"""
 
 from __future__ import annotations
+
+from itertools import zip_longest
 
 from dog_memory.core import git
 from dog_memory.core.paths import name_for
 from dog_memory.core.settings import Settings
-from dog_memory.core.text import printable
+from dog_memory.core.text import counted, fit, printable
 from dog_memory.recall import render
-from dog_memory.store.entries import PINNED, Filter
-from dog_memory.store.entry import KNOWLEDGE
-from dog_memory.store.memory import ENTRIES
+from dog_memory.recall.render import Item
+from dog_memory.recall.select import LESSONS, attach_later
+from dog_memory.store import usage
+from dog_memory.store.entries import PINNED, RULES, Filter
+from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, is_rule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.recall.render import Note
+    from collections.abc import Collection, Iterable
+
     from dog_memory.store.entry import Found
     from dog_memory.store.memory import Memory
 
-OVERVIEW_SHARE = 1 / 3
-_MOST_OF_A_KIND = 30
-_MOST_NEWEST = 10
-_LONGEST_NOTE = {"Pinned:": 900, "About files now being changed:": 600, "Newest:": 450}
+PINS, OWN_RULES, TEAM_RULES = "Pinned:", "The user's rules:", "The team's conventions:"
+CHANGING, NEWEST, OTHERS = "About files now being changed:", "Newest:", "Also saved:"
+
+_OWN = (PROJECT, GLOBAL)
+_LONGEST_PIN, _LONGEST_NEW, _LEAST_NEW, _LONGEST_RULE, _LONGEST_OTHER = 900, 450, 200, 300, 120
+_NEWEST, _MOST_CHANGING, _MOST_USED = 3, 5, 10
+_SHORTEST_LINE, _USUAL_LINE = 12, 50
 _GIT_STATUS_SECONDS = 0.3
-_FOOTER = "{:,} more not shown. To look further: /dog:learnings WORDS (skill dog:learnings)."
-_FOOTER_OF_ALL = "To look further: /dog:learnings WORDS (skill dog:learnings)."
+_LEFT_OUT = "{:,} more not shown. "
+_LOOK_FURTHER = f"For a title's full text, or to look further: {render.SEARCHING}."
+_SEARCH_NOTES = "\nIf the user's own notes may answer a question, search them all: add --kb."
 
 
 class Brief:
+    """Holds the pins and rules. `add_index` fills the rest of its room."""
+
     def __init__(self, memory: Memory, characters: int) -> None:
-        self.sections: dict[str, dict[Note, str]] = {}
-        candidates, self.total = _candidates(memory)
-        room = characters - render.FRAME_LENGTH - len(_FOOTER.format(self.total)) - 1
-        self.overview = _overview(memory, min(int(characters * OVERVIEW_SHARE), room - 1))
-        room -= len(self.overview) + 1
-        for heading, entries in candidates.items():
-            room = self._fill(memory, heading, entries, room)
+        self.memory = memory
+        self.sections: dict[str, dict[Item, str]] = {
+            heading: {} for heading in (PINS, OWN_RULES, TEAM_RULES, CHANGING, NEWEST, OTHERS)
+        }
+        self.in_full: list[Item] = []  # A title alone does not count as recalled.
+        self.overview = ""
+        self.total = 0
+        self._footer = _LOOK_FURTHER + (_SEARCH_NOTES if memory.bases else "")
+        self._room = characters - render.FRAME_LENGTH - len(_LEFT_OUT + self._footer) - 4
+        self._listed: set[str] = set()
 
-    def notes(self) -> list[Note]:
-        return [note for section in self.sections.values() for note in section]
+        # The oldest come first, so that saving a rule never pushes out an earlier one.
+        most = characters // _SHORTEST_LINE
+        pins = memory.newest(most, Filter(mark=PINNED), (*_OWN, KNOWLEDGE))
+        own = memory.newest(most, Filter(mark=RULES), _OWN, oldest_first=True)
+        team = memory.newest(most, Filter(mark=RULES), [TEAM], oldest_first=True)
+        for_rules = _length(OWN_RULES, (Item(each).line(_LONGEST_RULE) for each in own.found))
+        for_pins = max(self._room - for_rules, self._room // 2)
+        self._give(PINS, self._notes(pins.found[: most // 8], _OWN), for_pins, _LONGEST_PIN)
+        self._list(PINS, self._notes(pins.found, _OWN), self._room, _LONGEST_RULE)
+        self._list(OWN_RULES, self._notes(own.found, _OWN), self._room, _LONGEST_RULE)
+        self._list(TEAM_RULES, self._notes(team.found, LESSONS), characters // 3, _LONGEST_RULE)
+        shown = sum(each.id in self._listed for each in own.found + team.found)
+        self.rules_left_out = own.total + team.total - shown
 
-    def text(self, leaving_out: frozenset[str] = frozenset()) -> str:
+    def add_index(self) -> None:
+        memory = self.memory
+        most = self._room // _USUAL_LINE + len(self._listed)
+        own, team = (memory.newest(most, sources=each) for each in (_OWN, [TEAM]))
+        self.total = own.total + team.total
+        # However many files a teammate adds, the user's own keep two of the three places.
+        recent = [each for each in own.found + team.found[:1] if self._may_list(each)]
+        recent.sort(key=lambda each: each.saved, reverse=True)
+        newest = self._notes([*recent, *filter(self._may_list, team.found)], _OWN, _NEWEST)
+        is_whole = own.total <= most
+        oldest = (
+            own.found[::-1]
+            if is_whole
+            else memory.newest(most, None, _OWN, oldest_first=True).found
+        )
+        by_turns = [each for pair in zip_longest(oldest, own.found) for each in pair if each]
+        changing = [*filter(self._may_list, self._about_changing_files())]
+        others = [*self._most_used(), *by_turns, *team.found]
+        titles = self._notes([*changing, *filter(self._may_list, others)], _OWN, most)
+
+        # The newest are cut short before a title is left out.
+        wanted = _length(CHANGING + OTHERS, (note.line(_LONGEST_OTHER) for note in titles))
+        self._give(NEWEST, newest, max(self._room - wanted, _NEWEST * _LEAST_NEW), _LONGEST_NEW)
+        self._list(NEWEST, newest, self._room, _LONGEST_OTHER)
+        self._list(CHANGING, titles[: len(changing)], self._room, _LONGEST_OTHER)
+        self._list(OTHERS, titles, self._room, _LONGEST_OTHER)
+        if memory.bases:
+            from dog_memory.kb.overview import describe
+
+            self.overview = printable(describe(memory, self._room - 1))
+
+    def text(self, known: Collection[str] = ()) -> str:
+        """Without the parts whose `keys` the conversation holds already."""
         parts = []
         for heading, section in self.sections.items():
-            texts = [text for note, text in section.items() if note.key not in leaving_out]
+            texts = [text for note, text in section.items() if self._key(note) not in known]
             parts += [heading, *texts] if texts else []
-        if self.overview and self.overview_key() not in leaving_out:
+        if self.overview and name_for(self.overview) not in known:
             parts.append(self.overview)
-        if not parts:
-            return ""
         left_out = self.total - self.learnings_given()
-        return render.framed([*parts, _FOOTER.format(left_out) if left_out > 0 else _FOOTER_OF_ALL])
+        footer = _LEFT_OUT.format(left_out) + self._footer if left_out > 0 else self._footer
+        return render.framed([*parts, footer]) if parts else ""
+
+    def keys(self) -> list[str]:
+        return [name_for(self.overview), *map(self._key, self._given())]
 
     def learnings_given(self) -> int:
-        return sum(bool(n.stored and n.stored.source != KNOWLEDGE) for n in self.notes())
+        return len({note.found.id for note in self._given() if note.found.source != KNOWLEDGE})
 
-    def overview_key(self) -> str:
-        return name_for(self.overview)
+    def notice(self) -> str:
+        parts = []
+        if self.total:
+            parts.append(f"{self.learnings_given()} of {counted(self.total, 'learning')}")
+        if self.overview:
+            parts.append("an overview of your knowledge base")
+        return f"dog recalled {' and '.join(parts) or 'what you pinned'}."
 
-    def _fill(self, memory: Memory, heading: str, entries: list[Found], room: int) -> int:
-        """Add a section with as many `entries` as fit, and return the room that is left."""
-        taken = {note.key for note in self.notes()}
-        left = room - len(heading) - 1
-        likely = []
-        expected = 0
-        for note in map(render.note_of, entries):
-            if note.key not in taken and expected < left:
-                taken.add(note.key)
-                likely.append(note)
-                expected += len(note.text(_LONGEST_NOTE[heading]))
-        render.check_freshness(memory, likely)
-        section = {}
-        for note in likely:
-            text = note.text(min(_LONGEST_NOTE[heading], left - 1))
-            if text:
-                section[note] = text
-                left -= len(text) + 1
-        self.sections[heading] = section
-        return left if section else room
+    def _given(self) -> list[Item]:
+        return render.with_later([note for section in self.sections.values() for note in section])
+
+    def _key(self, note: Item) -> str:
+        return note.key if note in self.in_full else f"title-{note.key}"
+
+    def _may_list(self, found: Found) -> bool:
+        """A rule stands among the rules, whose room is limited for the team's."""
+        return found.id not in self._listed and not is_rule(found.entry)
+
+    def _notes(self, found: list[Found], later_from: Iterable[str], most: int = -1) -> list[Item]:
+        unique = {each.id: each for each in found if each.id not in self._listed}
+        notes = [Item(each) for each in list(unique.values())[: None if most < 0 else most]]
+        attach_later(self.memory, notes, tuple(later_from))
+        return notes
+
+    def _give(self, heading: str, notes: list[Item], room: int, longest: int) -> None:
+        self.memory.check([note.found for note in notes])
+        texts = render.shared_out(notes, min(room, self._room) - len(heading) - 1, longest)
+        self.in_full += texts
+        self._add(heading, texts)
+
+    def _list(self, heading: str, notes: list[Item], room: int, longest: int) -> None:
+        lines, listed = {}, set(self._listed)
+        for note in notes:
+            if note.found.id not in listed:
+                lines[note] = note.line(longest)
+                listed.update(each.found.id for each in render.with_later([note]))
+        kept = fit(lines.values(), min(room, self._room) - len(heading) - 1)
+        self._add(heading, dict(zip(lines, kept)))
+
+    def _add(self, heading: str, texts: dict[Item, str]) -> None:
+        if texts:
+            self._room -= _length("" if self.sections[heading] else heading, texts.values())
+            self.sections[heading].update(texts)
+            self._listed.update(note.found.id for note in render.with_later(list(texts)))
+
+    def _about_changing_files(self) -> list[Found]:
+        project = self.memory.project
+        if not (project.is_git and self.memory.cites_files()):
+            return []
+        changing = git.dirty_files(project.root, _GIT_STATUS_SECONDS)
+        return self.memory.citing(changing, _MOST_CHANGING)
+
+    def _most_used(self) -> list[Found]:
+        scores = usage.usefulness()
+        ids = sorted(scores, key=scores.__getitem__, reverse=True)
+        found = self.memory.newest(-1, Filter(ids=ids[:100]), LESSONS).found if ids else []
+        found.sort(key=lambda each: scores[each.id], reverse=True)
+        return [*filter(self._may_list, found)][:_MOST_USED]
+
+
+def _length(heading: str, texts: Iterable[str]) -> int:
+    return sum(len(text) + 1 for text in (heading, *texts))
+
+
+def brief_for(memory: Memory, settings: Settings) -> Brief:
+    brief = Brief(memory, settings["recall.session_start.characters"])
+    brief.add_index()
+    return brief
+
+
+def rules_left_out(memory: Memory) -> int:
+    return Brief(memory, Settings()["recall.session_start.characters"]).rules_left_out
 
 
 def brief_text(memory: Memory, settings: Settings) -> str:
     """What a new session would be told."""
     return brief_for(memory, settings).text() if settings.recalls("session_start") else ""
-
-
-def brief_for(memory: Memory, settings: Settings) -> Brief:
-    return Brief(memory, settings["recall.session_start.characters"])
-
-
-def _candidates(memory: Memory) -> tuple[dict[str, list[Found]], int]:
-    """The entries for each section, and how many learnings there are."""
-    pinned = memory.newest(_MOST_OF_A_KIND, Filter(mark=PINNED), ENTRIES).found
-    newest = memory.newest(_MOST_NEWEST)
-    project = memory.project
-    may_be_cited = project.is_git and memory.cites_files()
-    changing = git.dirty_files(project.root, _GIT_STATUS_SECONDS) if may_be_cited else []
-    sections = (pinned, memory.citing(changing, _MOST_NEWEST), newest.found)
-    return dict(zip(_LONGEST_NOTE, sections)), newest.total
-
-
-def _overview(memory: Memory, characters: int) -> str:
-    if not memory.bases:
-        return ""
-    from dog_memory.kb.overview import describe
-
-    return printable(describe(memory, characters))

@@ -57,6 +57,14 @@ def clearly_relevant(selections: Sequence[Selection], text: str, caution: float 
     return hits
 
 
+def shares_of_bar(selections: Sequence[Selection], query: Query) -> dict[Hit, float]:
+    """The best matches in order, each with its evidence over its bar."""
+    if all(concept.kind == FILLER for concept in query.concepts):
+        return {}
+    hits = rank(selections, query, _MOST_HITS, _POOL, phrases=False)
+    return {hit: _evidence(hit, query) / _bar(hit, query) for hit in hits}
+
+
 def naming(selections: Sequence[Selection], name: str) -> list[Hit]:
     """The documents that hold these very words, if they are few. One word must be in the title."""
     query = Query(f'"{name}"', [selection.index for selection in selections], is_literal=True)
@@ -87,10 +95,7 @@ def _ends_of(text: str) -> list[str]:
 
 
 def _clearing(selections: Sequence[Selection], query: Query, caution: float) -> list[Hit]:
-    if all(concept.kind == FILLER for concept in query.concepts):
-        return []
-    hits = rank(selections, query, _MOST_HITS, _POOL, phrases=False)
-    clear = [hit for hit in hits if _evidence(hit, query) >= caution * _bar(hit, query)]
+    clear = [hit for hit, share in shares_of_bar(selections, query).items() if share >= caution]
     return [hit for hit in clear if hit.score >= _LEAST_SHARE_OF_BEST * clear[0].score]
 
 
