@@ -102,9 +102,11 @@ def write(edit: Edit) -> None:
         is_private = paths.is_inside(path, paths.claude_home())
         if not is_private:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-        return files.write_atomically(path, after or b"", 0o600 if is_private else 0o666, check)
+        files.write_atomically(path, after or b"", 0o600 if is_private else 0o666, check)
+        return
     if after is not None and not files.can_be_replaced(path):
-        return files.overwrite(path, after)  # Only the journal makes this safe.
+        files.overwrite(path, after)  # Only the journal makes this safe.
+        return
     with open(path, "rb") as old:
         if sys.platform == "win32":  # There an open file cannot be replaced.
             old.close()

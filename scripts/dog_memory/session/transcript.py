@@ -13,7 +13,7 @@ from dog_memory.core.errors import DogError
 from dog_memory.core.git import git
 from dog_memory.core.paths import claude_home, is_inside, names_in, with_tilde
 from dog_memory.core.project import Project, find_project
-from dog_memory.core.text import decode
+from dog_memory.core.text import decode, encode
 from dog_memory.session.prompts import typed_text
 
 Record = dict[str, Any]
@@ -64,8 +64,12 @@ class ToolCall(NamedTuple):
     @property
     def subject(self) -> str:
         """The command or the path."""
-        given = (_string(self.input, key) for key in ("command", "file_path", "notebook_path"))
-        return next(filter(None, given), "")
+        given = self.input
+        subject = given.get("command") or given.get("file_path") or given.get("notebook_path")
+        return subject if isinstance(subject, str) else ""
+
+    def ended(self, outcome: str, error: str = "") -> ToolCall:
+        return ToolCall(*self[:-2], outcome, error)
 
 
 def tool_calls(sessions: Iterable[str]) -> Iterator[ToolCall]:
@@ -164,11 +168,15 @@ class Transcript:
     def __init__(self, path: str) -> None:
         self.path = path
         self.unreadable = 0  # lines that hold no JSON object, such as a cut-off last one
-        self._open_calls: dict[str, ToolCall] = {}
+        self._open_calls: dict[bytes, ToolCall] = {}
 
     def events(self) -> Iterator[Said | ToolCall]:
         """A call comes when its result does."""
-        for record in self.records():
+        for line in self._lines():
+            if len(line) > LONG_LINE_BYTES and (call := self._plain_success(line)):
+                yield call
+                continue
+            record = self._record(line)
             kind, content = record.get("type"), _member(record.get("message"), "content")
             if kind == "assistant":
                 yield from self._note_calls(record, _items(content))
@@ -186,46 +194,45 @@ class Transcript:
         yield from self._open_calls.values()
 
     def records(self) -> Iterator[Record]:
+        return filter(None, map(self._record, self._lines()))
+
+    def _lines(self) -> Iterator[bytes]:
         with open(self.path, "rb", buffering=CHUNK_BYTES) as file:
             while line := file.readline(CHUNK_BYTES):
                 if len(line) == CHUNK_BYTES:
                     line = _shrunk(_chunks_of_line(line, file))
-                if line.startswith(_REQUEST_LOG):
-                    continue
-                if len(line) > LONG_LINE_BYTES and (bare := self._bare_success(line)):
-                    yield bare
-                    continue
-                text = decode(line, lossy=True).lstrip("\ufeff\0 \t\r\n")
-                try:
-                    record, end = _parse(text)
-                    self.unreadable += isinstance(record, dict) and "{" in text[end:]
-                except (ValueError, RecursionError):
-                    record = None
-                if isinstance(record, dict):
-                    yield record
-                elif text:
-                    self.unreadable += 1
+                if not line.startswith(_REQUEST_LOG):
+                    yield line
 
-    def _bare_success(self, line: bytes) -> Record | None:
-        """A successful tool result without its output, which costs the most to parse."""
+    def _record(self, line: bytes) -> Record:
+        text = decode(line, lossy=True).lstrip("\0 \t\r\n")
+        try:
+            record, end = _parse(text)
+        except (ValueError, RecursionError):
+            record, end = None, 0
+        is_object = isinstance(record, dict)
+        self.unreadable += "{" in text[end:] if is_object else bool(text)
+        return record if is_object else {}
+
+    def _plain_success(self, line: bytes) -> ToolCall | None:
+        """The call that a long line says worked, told without parsing its output."""
         at = line.find(_CALL_ID, 0, LONG_LINE_BYTES) + len(_CALL_ID)
         head = line[:at]
         if at < len(_CALL_ID) or b'"type":"user"' not in head or not line.endswith(b"}\n"):
             return None
-        call = self._open_calls.get(decode(line[at : line.find(b'"', at)], lossy=True))
-        if not call or call.tool == "AskUserQuestion" or any(flag in head for flag in _HEAD_FLAGS):
+        call = self._open_calls.get(call_id := line[at : line.find(b'"', at)])
+        if not call or call.tool == "AskUserQuestion" or any(map(head.__contains__, _HEAD_FLAGS)):
             return None
         if line.find(_RAISED_FLAG, at) >= 0 or line.find(_CALL_ID, at) >= 0:
             return None
-        result = {"type": "tool_result", "tool_use_id": call.id}
-        return {"type": "user", "message": {"content": [result]}}
+        return self._open_calls.pop(call_id).ended("worked")
 
     def _note_calls(self, record: Record, blocks: list[Any]) -> Iterator[ToolCall]:
         for block in blocks:
             if _member(block, "type") != "tool_use":
                 continue
             given, call_id = block.get("input"), _string(block, "id")
-            self._open_calls[call_id] = ToolCall(
+            self._open_calls[encode(call_id)] = ToolCall(
                 _string(block, "name"),
                 given if isinstance(given, dict) else {},
                 _string(record, "cwd"),
@@ -239,11 +246,11 @@ class Transcript:
 
     def _answered(self, record: Record, result: Record) -> Iterator[Said | ToolCall]:
         details = record.get("toolUseResult")
-        call = self._open_calls.pop(_string(result, "tool_use_id"), None)
+        call = self._open_calls.pop(encode(_string(result, "tool_use_id")), None)
         # An edit whose call was lost is still known by its result.
         call = call or ToolCall("", {"file_path": _string(details, "filePath")})
         if not result.get("is_error"):
-            yield call if _member(details, "interrupted") else call._replace(outcome="worked")
+            yield call if _member(details, "interrupted") else call.ended("worked")
             if call.tool == "AskUserQuestion":
                 yield from _own_answers(record, details)
             return
@@ -251,7 +258,7 @@ class Transcript:
         reason = _reason_for_rejecting(record, error)
         is_stopped = record.get("toolDenialKind") or error.startswith(_NOT_RUN)
         is_stopped = is_stopped or reason or record.get("toolCallEnded") == "stopped_during_run"
-        yield call if is_stopped else call._replace(outcome="failed", error=error)
+        yield call if is_stopped else call.ended("failed", error)
         yield from _said(record, reason, "rejection", f"{call.tool} {call.subject}".strip())
 
 
