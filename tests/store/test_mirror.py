@@ -104,3 +104,15 @@ def test_history_is_in_the_order_of_its_lines_whatever_the_clock_said(dog):
     )
     path.with_name("history.jsonl").write_text("".join(past))
     assert dog.json("restore", "abcd")["title"] == "Second"
+
+
+@pytest.mark.parametrize("scope", ["project", "global"])
+def test_a_conflict_copy_of_a_folder_adds_only_what_is_new(dog, home, scope):
+    both = dog.save("On both machines", scope=scope)
+    [store] = (home / ".dog").rglob("learnings.jsonl")
+    copy = shutil.copytree(store.parent, f"{store.parent} (conflicted copy 2026-03-02)")
+    with open(f"{copy}/learnings.jsonl", "a") as handle:
+        handle.write(line("On the laptop"))
+    assert dog.titles() == ["On both machines", "On the laptop"]
+    dog("forget", both["id"])
+    assert dog.titles() == ["On the laptop"]

@@ -176,6 +176,23 @@ class Entries(Mirror):
     def cites_files(self) -> bool:
         return bool(self.query("SELECT 1 FROM files LIMIT 1"))
 
+    def hidden_rows(self, muted: Collection[str], mine: Sequence[Entries]) -> set[int]:
+        """Those that are muted, that repeat another, or of which `mine` have a version as late."""
+        theirs = self.query("SELECT row, id, lesson, saved FROM entries ORDER BY id")
+        first_with: dict[int, int] = {}
+        hidden = {row for row, _, text, _ in theirs if first_with.setdefault(text, row) != row}
+        hidden.update(row for row, entry_id, _, _ in theirs if entry_id in muted)
+        for index in (each.index for each in mine):
+            sql = "SELECT {0}, saved FROM entries WHERE {0} IN ({{}})"
+            my_ids = dict(index.select(sql.format("id"), [each[1] for each in theirs]))
+            my_lessons = dict(index.select(sql.format("lesson"), [each[2] for each in theirs]))
+            hidden.update(
+                row
+                for row, entry_id, lesson, saved in theirs
+                if lesson in my_lessons or my_ids.get(entry_id, -1) >= saved
+            )
+        return hidden
+
     def history(self) -> list[Entry]:
         """What was replaced, forgotten or withdrawn, in the order in which it went."""
         entries = map(entry_from, jsonl.read_objects(self.history_path))
@@ -306,23 +323,6 @@ class TeamFolder(Entries):
 
     def skim(self, wanted: int) -> tuple[list[Found], int]:
         return [], 0
-
-    def hidden_rows(self, muted: Collection[str], mine: Sequence[Entries]) -> set[int]:
-        """Those that are muted, that repeat another, or of which the user has a version as late."""
-        theirs = self.query("SELECT row, id, lesson, saved FROM entries ORDER BY id")
-        first_with: dict[int, int] = {}
-        hidden = {row for row, _, text, _ in theirs if first_with.setdefault(text, row) != row}
-        hidden.update(row for row, entry_id, _, _ in theirs if entry_id in muted)
-        for index in (each.index for each in mine):
-            sql = "SELECT {0}, saved FROM entries WHERE {0} IN ({{}})"
-            my_ids = dict(index.select(sql.format("id"), [each[1] for each in theirs]))
-            my_lessons = dict(index.select(sql.format("lesson"), [each[2] for each in theirs]))
-            hidden.update(
-                row
-                for row, entry_id, lesson, saved in theirs
-                if lesson in my_lessons or my_ids.get(entry_id, -1) >= saved
-            )
-        return hidden
 
     def _listing(self) -> dict[str, str]:
         if self._signatures is None:

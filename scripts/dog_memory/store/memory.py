@@ -10,7 +10,8 @@ import os
 from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, in_client
 from dog_memory.core.files import Lock, allow_many_open_files, locked
-from dog_memory.core.paths import dog_home, knowledge_home, lock_path, state_path
+from dog_memory.core.paths import dog_home, knowledge_home, lock_path, names_in, state_path
+from dog_memory.core.remotes import without_copy_mark
 from dog_memory.search import candidates
 from dog_memory.search.words import fold
 from dog_memory.store import folders
@@ -87,6 +88,9 @@ class Memory:
         self.folders = folders.folders_of(project)
         self.team = TeamFolder(project.root, self.patience)
         self.of_all_projects = Entries(dog_home("global", STORE_NAME), GLOBAL, self.patience)
+        copies = (n for n in names_in(dog_home()) if n != GLOBAL == without_copy_mark(n))
+        self._global = [self.of_all_projects]
+        self._global += [Entries(dog_home(n, STORE_NAME), GLOBAL, self.patience) for n in copies]
         self.core = Entries(knowledge_home("memory.jsonl"), KNOWLEDGE, self.patience)
         self._registered = _registered_bases()
         # The knowledge bases that are shown in this project.
@@ -111,7 +115,7 @@ class Memory:
 
     def places(self, sources: Sources = ENTRIES) -> list[Entries]:
         """The files of entries that exist."""
-        places = [*map(self.in_folder, self.folders), self.of_all_projects, self.team, self.core]
+        places = [*map(self.in_folder, self.folders), *self._global, self.team, self.core]
         if self.everywhere and OTHER in sources:
             places += self.of_other_projects()
         return [place for place in places if place.source in sources and place.signature()]
@@ -130,7 +134,7 @@ class Memory:
         names = (STORE_NAME, MUTED)
         own = [os.path.join(folder, name) for folder in self.folders for name in names]
         team = [self.team.path, *map(self.team.file_of, self.team.ids())]
-        return [dog_home("projects"), *own, self.of_all_projects.path, *team]
+        return [dog_home("projects"), *own, *(each.path for each in self._global), *team]
 
     def catch_up(self) -> None:
         """Bring every cache that a hook would use up to date."""
@@ -339,9 +343,11 @@ class Memory:
 
         def read(usable: list[Any]) -> Result:
             hidden: dict[Any, set[int]] = {place: set() for place in usable}
-            if self.team in usable:
-                mine = [place for place in usable if place.source in (PROJECT, GLOBAL)]
-                hidden[self.team] = self.team.hidden_rows(self.muted(), mine)
+            mine = [p for p in usable if p.source in (PROJECT, GLOBAL) and not _is_copy(p)]
+            for place in (
+                p for p in usable if p.source in (PROJECT, GLOBAL, TEAM) and p not in mine
+            ):
+                hidden[place] = place.hidden_rows(self.muted() if place is self.team else (), mine)
             usable = [place for place in usable if place.source in sources]
             asked = wanted or Filter()
             asked.partial_tags = [t for t in asked.tags if not any(p.has_tag(t) for p in usable)]
@@ -379,10 +385,11 @@ class Memory:
         if base is None:  # What `sync` brings of a base that is not here yet names no folder.
             is_foreign = bool(path) and not os.path.isabs(path)
             return is_foreign or any(each.path == path for each in self._registered)
-        for note in entry["files"]:
+        notes = [*entry["files"], *as_list(entry.get("lost_files"))]
+        for note in notes:
             if (path, note) not in self._left_out:
                 self._left_out[path, note] = base.leaves_out(note)
-        return any(self._left_out[path, note] for note in entry["files"])
+        return any(self._left_out[path, note] for note in notes)
 
 
 def revising() -> Lock:
@@ -458,6 +465,12 @@ def _matches_any(entry: Entry, paths: Sequence[str]) -> bool:
         FilePattern(cited, braces=True) for cited in cited_files(entry) if is_pattern(cited)
     ]
     return any(pattern.matches(path) for pattern in patterns for path in paths)
+
+
+def _is_copy(place: Entries) -> bool:
+    """Whether a sync tool made its folder, to hold the other side of a conflict."""
+    name = os.path.basename(os.path.dirname(place.path))
+    return without_copy_mark(name) != name
 
 
 def _modified(path: str) -> float:
