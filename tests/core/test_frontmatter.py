@@ -16,6 +16,7 @@ def fields(block, fence="---"):
         ("\n  On the next line", "On the next line"),
         ("'It''s # here' # not this", "It's # here"),
         ('"A \\"b\\" caf\\u00e9\n  wrapped"', 'A "b" café wrapped'),
+        ('"caf\\xE9 \\U0001F415\\\n  \\ and\n  #1"\n# a comment\n', "café 🐕 and #1"),
         ('He said "go"', 'He said "go"'),
         ('"A" and "B"', '"A" and "B"'),
         ("[WIP] C# notes: one", "[WIP] C# notes: one"),

@@ -23,10 +23,12 @@ _ANCHORS_AND_TAGS = re.compile(r"(?:(?:&|!!)\w+(?:\s+|$))*")
 _BLOCK_SCALAR = re.compile(r"[|>][-+0-9]{0,2}(?:\s+#.*)?")
 _COMMENT = re.compile(r"(?<!\S)#.*")
 _QUOTED = r'''"""(?s:.*?)"""|"(?:[^"\\]|\\(?s:.))*"|'(?:[^']|'')*\''''
-_WHOLLY_QUOTED = re.compile(rf"({_QUOTED})\s*(?:#.*\s*)?")
+_WHOLLY_QUOTED = re.compile(rf"({_QUOTED})(?:[ \t]+#.*)?(?:\n[ \t]*(?:#.*)?)*[ \t]*")
 _FLOW_TOKEN = re.compile(
     rf"#\s.*|[\[\]{{}},]|({_QUOTED}|[^\s\[\]{{}},](?:[^\[\]{{}},:#]|:(?!\s)|#(?!\s))*)(:?)"
 )
+_FLOW_END = re.compile(r"[\]}](?:\s+#.*|\s*)$")
+_ESCAPE = re.compile(r"\\(?:x([0-9A-Fa-f]{2})|U(000[0-9A-Fa-f]{5})|\n\s*|( )|.)")
 _INLINE_TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]{0,60})")
 _COLOUR = re.compile(r"[0-9a-fA-F]{3}|[0-9a-fA-F]{6}")
 
@@ -37,7 +39,7 @@ def fields_of(text: str) -> Fields:
     content = _content(lines)
     is_flow = bool(content) and content[0].lstrip().startswith("{")
     fields: Fields = {}
-    for name, value in _flow("", "\n".join(content)) if is_flow else _mapping("", lines, 0):
+    for name, value in _flow("", "\n".join(lines)) if is_flow else _mapping("", lines, 0):
         if value:
             fields.setdefault(name, []).append(value)
     return fields
@@ -140,11 +142,11 @@ def _inline(name: str, first: str, rest: list[str]) -> Iterator[tuple[str, str]]
     indented = [line for line in rest if not line[:1].strip()]
     plain = "\n".join(_COMMENT.sub("", line) for line in (first, *indented)).strip()
     for lines in (indented, rest):
-        text = "\n".join([first, *_content(lines)])
+        text = "\n".join([first, *lines])
         if quoted := _WHOLLY_QUOTED.fullmatch(text):
             yield name, _unquoted(quoted[1])
             return
-        if first[0] in "[{" and re.search(r"[\]}](?:\s+#.*)?$", text.rstrip()[-500:]):
+        if first[0] in "[{" and _FLOW_END.search(_content([first, *lines])[-1][-500:]):
             yield from _flow(name, text)
             return
     yield name, _folded(plain)
@@ -157,7 +159,7 @@ def _flow(name: str, text: str) -> Iterator[tuple[str, str]]:
         if token[0] in ("[", "{"):
             parents.append(name)
         elif not parents:
-            return
+            continue
         elif token[2]:
             name = _named(parents[-1], _unquoted(token[1]).lower())
         elif token[1]:
@@ -175,7 +177,15 @@ def _folded(text: str) -> str:
     return "\n".join(paragraph.replace("\n", " ") for paragraph in paragraphs)
 
 
+def _as_in_json(escape: re.Match[str]) -> str:
+    if code := escape[1] or escape[2]:
+        return json.dumps(chr(int(code, 16)))[1:-1]
+    return escape[3] or ("" if "\n" in escape[0] else escape[0])
+
+
 def _unquoted(scalar: str) -> str:
+    if scalar.startswith('"'):
+        scalar = _ESCAPE.sub(_as_in_json, scalar)
     scalar = _folded(scalar.strip())
     if scalar.startswith("'"):
         return scalar[1:].removesuffix("'").replace("''", "'")

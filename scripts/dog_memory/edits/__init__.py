@@ -1,1 +1,1 @@
-"""The door through which CLAUDE.md files, docs and skills change: preview, apply, undo."""
+"""How CLAUDE.md files, docs and skills change: preview, apply, undo."""
