@@ -1,19 +1,12 @@
-"""Gives one reader long lines of every troublesome kind: python -m tests.hardening.long_lines NAME.
+"""Each reader of text, with the runs of characters that could make it take quadratic time."""
 
-Each line is named before it is read, so the last line printed is the one that took too long.
-"""
-
-import contextlib
 import io
-import sys
 
 from dog_memory.core import encodings, frontmatter, jsonl, project
-from dog_memory.core.errors import DogError
 from dog_memory.core.secrets import redact
 from dog_memory.edits import skills
-from dog_memory.edits.edit import with_rule
-from dog_memory.edits.edit import with_replacement
-from dog_memory.formats.reader import Unreadable, text_from_bytes
+from dog_memory.edits.edit import with_replacement, with_rule
+from dog_memory.formats.reader import text_from_bytes
 from dog_memory.hooks.shell import calls_in
 from dog_memory.hooks.typed import split_typed
 from dog_memory.kb import splitting
@@ -29,9 +22,22 @@ LENGTH = 100_000
 RUNS = (*"aA1 \t-=#`'\"<[(\\", "1.", "a_", "\u0301\u0316")
 SECRET_RUNS = (
     *("token=", 'token="', "password ", "://a", "://a:", "curl -u", "mysql -a ", "eyJ", "sk-"),
+    *("sk-a_", "eyJa.", "\\neyJ", "ATATT", "token=Aa", "token=a.", "secret=your"),
     *("bearer ", "cookie: auth", "A_KEY", "-----BEGIN PRIVATE KEY-----"),
 )
-_CLUES = " token=a_ bearer _key ://@ curl mysql eyJ sk- private key"
+CSS_RUNS = (*"a {,", "/*", "{display", "a,.a{line-through}", "display ")
+MARKUP_RUNS = (" ", ' class="', " a='", "><sup>1", "><math><mfrac>1", "><td colspan=999999>")
+PICTURE_RUNS = (
+    "data:",
+    "data:;base64,A\n",
+    "<svg ",
+    "<svg><a",
+    "```json ",
+    "```tldraw\n",
+    '"text":"',
+)
+_DRAWN = "</svg> excalidraw"
+_CLUES = " token=a_ bearer _key ://@ curl mysql eyJ_sk-_in_a_long_word private key"
 
 
 def as_markdown(line):
@@ -56,6 +62,9 @@ READERS = {
     "skill": (lambda line: skills.require_no_new_shell(line, line), (*RUNS, "```!", " !`")),
     "note": (as_note, (*RUNS, " #a", "```\n")),
     "page": (lambda line: text_from_bytes("a.html", line.encode()), (*RUNS, '<a b="', "<!--")),
+    "style": (lambda line: text_from_bytes("a.html", f"<style>{line}".encode()), CSS_RUNS),
+    "markup": (lambda line: text_from_bytes("a.html", f"<a {line}".encode()), MARKUP_RUNS),
+    "picture": (lambda line: text_from_bytes("a.md", (line + _DRAWN).encode()), PICTURE_RUNS),
     "encoding": (in_encoding, RUNS),
     "store": (lambda line: list(jsonl.records(io.BytesIO(f"{{{line}".encode()))), RUNS),
     "words": (terms, RUNS),
@@ -67,10 +76,3 @@ READERS = {
     "shell": (lambda line: calls_in(line, "/"), ("a", "'a ", "(", "cd a;", "a=b$a$a;", "a=b ")),
     "typed": (split_typed, ("a ", '--tag "a ')),
 }
-
-if __name__ == "__main__":
-    read, runs = READERS[sys.argv[1]]
-    for run in runs:
-        print(ascii(run), flush=True)
-        with contextlib.suppress(DogError, Unreadable, encodings.UnknownEncoding):
-            read(run * (LENGTH // len(run)))

@@ -4,7 +4,7 @@ import json
 import os
 import random
 
-from tests.formats.test_fuzz import ROUNDS, mangled
+from tests.formats.test_fuzz import mangled
 
 ODD_WORDS = [
     *"\0\r\n\t\x0c\x1b\x85\u2028\ufeff\u202e\u0301\ud800\udc80²٣İß缓🐕",
@@ -17,10 +17,10 @@ ODD_WORDS = [
 ODD_VALUES = [None, True, False, 0, -1, 1.5, 10**30, float("nan"), [], {}, [[]], [None], {"": {}}]
 
 
-def rounds(name, share=1.0):
+def chances(total, name, share=1.0):
     """A source of chance for each round. Inputs that cost more get a `share` of the rounds."""
     seed = os.environ.get("DOG_FUZZ_SEED", "")
-    return (random.Random(f"{seed} {name} {n}") for n in range(max(int(ROUNDS * share), 1)))
+    return (random.Random(f"{seed} {name} {n}") for n in range(max(int(total * share), 1)))
 
 
 def odd_text(text, chance):

@@ -12,7 +12,7 @@ from unittest import mock
 
 from dog_memory.cli import main
 from dog_memory.core.failures import logged_failures
-from tests.support.launcher import LAUNCHER, ROOT
+from tests.support.launcher import LAUNCHER
 
 MEGABYTE = 1000 * 1000
 
@@ -63,17 +63,6 @@ class InProcess:
 
 def capped(*arguments, cwd, megabytes=300, cpu_seconds=20, stdin=subprocess.DEVNULL):
     """Runs the launcher. `stdin` is bytes or an open file."""
-    return _capped([LAUNCHER, *arguments], cwd, megabytes, cpu_seconds, stdin)
-
-
-def capped_module(name, *arguments, megabytes=1000, cpu_seconds=20):
-    paths = os.pathsep.join(map(str, (ROOT, ROOT / "scripts")))
-    with mock.patch.dict(os.environ, PYTHONPATH=paths):
-        command = [sys.executable, "-S", "-m", name, *arguments]
-        return _capped(command, ROOT, megabytes, cpu_seconds, subprocess.DEVNULL)
-
-
-def _capped(command, cwd, megabytes, cpu_seconds, stdin):
     import resource
 
     def cap():
@@ -82,10 +71,9 @@ def _capped(command, cwd, megabytes, cpu_seconds, stdin):
         with contextlib.suppress(ValueError):  # macOS has no such limit.
             resource.setrlimit(resource.RLIMIT_AS, (megabytes * MEGABYTE,) * 2)
 
+    command = list(map(str, [LAUNCHER, *arguments]))
     given = {"input": stdin} if isinstance(stdin, bytes) else {"stdin": stdin}
-    done = subprocess.run(
-        list(map(str, command)), cwd=cwd, capture_output=True, preexec_fn=cap, **given
-    )
+    done = subprocess.run(command, cwd=cwd, capture_output=True, preexec_fn=cap, **given)
     result = Result(done.returncode, done.stdout.decode(), done.stderr.decode())
     assert result.status >= 0, f"it used up its processor time at: {result.out[-200:]}"
     assert "Traceback" not in result.err and "Out of memory" not in result.err, result.err

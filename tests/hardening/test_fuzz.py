@@ -20,7 +20,6 @@ from tests.hardening.mutating import (
     odd_lines,
     odd_text,
     odd_value,
-    rounds,
 )
 from tests.hardening.running import write
 from tests.hardening.samples import ENTRY, FULL_ENTRY, MARKDOWN
@@ -40,13 +39,13 @@ def use_memory(run):
     run.hook("PreToolUse", tool_name="Read", tool_input={"file_path": "README.md"})
 
 
-def test_records_account_for_every_byte():
+def test_records_account_for_every_byte(rounds):
     for chance in rounds("records"):
         data = odd_lines([ENTRY, FULL_ENTRY] * 2, chance)
         assert b"".join(raw for raw, _ in jsonl.records(io.BytesIO(data))) == data
 
 
-def test_store_lines(run, tmp_path):
+def test_store_lines(run, tmp_path, rounds):
     draft = write(tmp_path / "draft.json", b'{"title": "Saved afterwards"}')
     for chance in rounds("store", 0.05):
         write(store_of(), odd_lines([ENTRY, FULL_ENTRY, FULL_ENTRY], chance))
@@ -59,7 +58,7 @@ def test_store_lines(run, tmp_path):
         assert "Saved afterwards" in [entry["title"] for entry in run.json("search")]
 
 
-def test_team_files(run, repo):
+def test_team_files(run, repo, rounds):
     for chance in rounds("team", 0.05):
         for name in ("a", "b", FULL_ENTRY["id"]):
             write(repo / ".dog" / "learnings" / f"{name}.json", odd_json(FULL_ENTRY, chance))
@@ -67,7 +66,7 @@ def test_team_files(run, repo):
         assert all(entry["source"] == "team" for entry in run.json("search"))
 
 
-def test_drafts(run, tmp_path):
+def test_drafts(run, tmp_path, rounds):
     for chance in rounds("drafts", 0.2):
         write_store(line("Old", id="old"))
         draft = chance.choice([FULL_ENTRY, {"body": ENTRY["body"]}, {"replaces": "old", **ENTRY}])
@@ -77,7 +76,7 @@ def test_drafts(run, tmp_path):
         assert all(run.json("show", each["id"])["title"] == each["title"] for each in saved)
 
 
-def test_imports(run, tmp_path):
+def test_imports(run, tmp_path, rounds):
     for chance in rounds("imports", 0.05):
         write_store()
         lines = odd_lines([ENTRY, FULL_ENTRY, samples.GSTACK, samples.GSTACK], chance)
@@ -88,7 +87,7 @@ def test_imports(run, tmp_path):
             assert "Nothing was saved" not in run("import", source).err
 
 
-def test_plans(run, repo, home, tmp_path):
+def test_plans(run, repo, home, tmp_path, rounds):
     for chance in rounds("plans", 0.1):
         before = odd_file(MARKDOWN, chance)
         rules = write(repo / "CLAUDE.md", before)
@@ -101,7 +100,7 @@ def test_plans(run, repo, home, tmp_path):
         assert rules.read_bytes() == before
 
 
-def test_queries_and_typed_arguments(run):
+def test_queries_and_typed_arguments(run, rounds):
     write_store(line(**FULL_ENTRY))
     good = ["pnpm lockfile 缓存", "--tag", "ci", "--since", "2026-03-02", "--files", "README.md"]
     for chance in rounds("queries", 0.3):
@@ -111,7 +110,7 @@ def test_queries_and_typed_arguments(run):
         assert run.hook("UserPromptExpansion", command_name="dog:learnings", command_args=typed)
 
 
-def test_ids_and_paths_as_arguments(run, tmp_path):
+def test_ids_and_paths_as_arguments(run, tmp_path, rounds):
     verbs = ("show", "forget", "restore", "share", "mute", "undo", "save", "import", "preview")
     verbs += ("digest --transcript", "kb remove", "kb read", "kb scan --base")
     for chance in rounds("arguments", 0.3):
@@ -120,7 +119,7 @@ def test_ids_and_paths_as_arguments(run, tmp_path):
             run(*chance.choice(verbs).split(), word)
 
 
-def test_settings(run, home):
+def test_settings(run, home, rounds):
     write_store(line(**FULL_ENTRY))
     for chance in rounds("settings", 0.1):
         write(home / ".dog" / "config.json", odd_json(samples.SETTINGS, chance))
@@ -128,7 +127,7 @@ def test_settings(run, home):
         run.hook("UserPromptSubmit", prompt=PROMPT)
 
 
-def test_hook_events(run, repo):
+def test_hook_events(run, repo, rounds):
     write_store(line(**FULL_ENTRY))
     events = [
         {"hook_event_name": "SessionStart", "source": "compact"},
@@ -149,7 +148,7 @@ def test_hook_events(run, repo):
         assert answer.status == 0 and isinstance(json.loads(answer.out or "{}"), dict)
 
 
-def test_shell_lines(run, repo):
+def test_shell_lines(run, repo, rounds):
     for chance in rounds("shell"):
         command = odd_text(chance.choice(samples.COMMANDS), chance)
         calls = calls_in(f"dog undo\n{command}", str(repo))
@@ -160,7 +159,7 @@ def test_shell_lines(run, repo):
         assert answer["hookSpecificOutput"]["permissionDecision"] == "ask"
 
 
-def test_transcripts(run, repo, home):
+def test_transcripts(run, repo, home, rounds):
     transcript = file_session(home / ".claude", repo, "a", samples.TRANSCRIPT[0])
     opening = transcript.read_bytes()
     for chance in rounds("transcripts", 0.1):
@@ -169,7 +168,7 @@ def test_transcripts(run, repo, home):
         assert run("digest", "--past").status == 0
 
 
-def test_markdown_is_cut_without_loss():
+def test_markdown_is_cut_without_loss(rounds):
     for chance in rounds("markdown"):
         text = odd_text(odd_text(MARKDOWN, chance), chance)
         outline = parse_outline(text)
@@ -188,21 +187,21 @@ def test_markdown_is_cut_without_loss():
         'password: "hunter22" https://a:b@c curl -u a:b API_KEY=abc123def456ghi789 token is a1b2c3',
     ],
 )
-def test_prose(text):
+def test_prose(text, rounds):
     for chance in rounds(text):
         odd = odd_text(text, chance)
         assert is_correction(odd) in (True, False)
         assert redact(odd)[0].count("\n") == odd.count("\n")
 
 
-def test_dates():
+def test_dates(rounds):
     spellings = ["2026-03-02T09:15:00+01:00", "1772442900", "2 March 2026 9:15 pm", "3/25/2026"]
     for chance in rounds("dates"):
         day = clock.day(odd_text(chance.choice(spellings), chance))
         assert day == "undated" or clock.day(day) == day
 
 
-def test_notes_and_what_is_recorded_of_them(run, tmp_path):
+def test_notes_and_what_is_recorded_of_them(run, tmp_path, rounds):
     notes = tmp_path / "notes"
     for chance in rounds("notes", 0.04):
         shutil.rmtree(kept_at(""), ignore_errors=True)
@@ -217,7 +216,7 @@ def test_notes_and_what_is_recorded_of_them(run, tmp_path):
         assert run("kb", "report").status == 0
 
 
-def test_knowledge_settings(run, tmp_path):
+def test_knowledge_settings(run, tmp_path, rounds):
     write(tmp_path / "notes" / "a.md", MARKDOWN.encode())
     write(tmp_path / "notes" / "b.md", "Größe".encode("cp1252"))
     options = {"exclude": ["[a-z]*.log"], "pull": False, "encoding": "gbk", "projects": ["~/app"]}

@@ -7,7 +7,7 @@ import pytest
 
 from dog_memory.store.entry import MAX_ENTRY_BYTES
 from tests.formats.test_limits import CASES
-from tests.hardening.running import MEGABYTE, capped
+from tests.hardening.running import MEGABYTE, capped, write
 from tests.support.stores import entries_in, line, store_of, write_store
 
 
@@ -18,6 +18,7 @@ def sparse(path, megabytes):
 
 
 def hook(repo, event, **fields):
+    fields = {"tool_name": "Bash", **fields} if "tool_input" in fields else fields
     payload = {"hook_event_name": event, "session_id": "s", "cwd": str(repo), **fields}
     return capped("hook", cwd=repo, stdin=json.dumps(payload).encode()).out
 
@@ -58,6 +59,20 @@ def test_the_guard_does_not_read_a_file_that_is_too_large(repo, tmp_path):
 def test_deeply_nested_json(repo, verb, text):
     result = capped(verb, "-", cwd=repo, stdin=text.encode())
     assert result.status == 1 and "limit of 100 levels" in result.err
+
+
+@pytest.mark.parametrize("verb", ["save", "preview"])
+def test_a_flood_of_empty_lists(repo, verb):
+    result = capped(verb, "-", cwd=repo, stdin=b"[" + b"[]," * 10 * MEGABYTE, megabytes=150)
+    assert result.status == 1 and "values for its size" in result.err
+
+
+def test_a_flood_of_empty_lists_in_a_store_and_a_team_file(repo):
+    flood = '{"title": "Flood", "tags": [' + "[]," * 6 * MEGABYTE + "[]]}\n"
+    write_store(flood, line("Whole"))
+    write(repo / ".dog" / "learnings" / "flood.json", flood.encode())
+    found = json.loads(capped("search", "--json", cwd=repo, megabytes=200).out)
+    assert [entry["title"] for entry in found] == ["Whole"]
 
 
 def test_deeply_nested_json_in_kept_files(repo, home, tmp_path):

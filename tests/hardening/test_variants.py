@@ -8,9 +8,9 @@ import pytest
 from dog_memory.core import clock
 from dog_memory.core.settings import Settings
 from dog_memory.kb import runs
-from dog_memory.store.exclusions import Exclusions
 from dog_memory.kb.note import is_private, read_note
 from dog_memory.store import bases
+from dog_memory.store.exclusions import Exclusions
 from tests.hardening.running import write
 from tests.kb.library import kept_at
 from tests.session import records
@@ -21,13 +21,10 @@ ENTRY = {"ts": "2026-03-25T09:15:00Z", "tags": ["one"], "title": TITLE, "body": 
 OTHER = {**ENTRY, "ts": "2026-03-24T09:15:00Z", "title": "Second"}
 NOTE = f"---\ntitle: {TITLE}\ndescription: {TITLE}\ntags: [one]\n---\n## Tools\n\n- Use café.\n"
 SAVED = {
-    "clean": lambda text: text.encode(),
-    "mark": lambda text: text.encode("utf-8-sig"),
+    # Encodings are tested in tests/core. These only show that each reader goes through `decode`.
+    "mark, crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 unmarked": lambda text: text.encode("utf-16-be"),
-    "utf-32": lambda text: text.encode("utf-32"),
     "cp1252": lambda text: text.encode("cp1252"),
-    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "no last line end": lambda text: text.rstrip().encode(),
     "blank end": lambda text: f"{text}\n \n".encode(),
@@ -49,9 +46,8 @@ TYPED = {
 JSON_FILES = {
     **{name: lambda *values, save=save: save(one_a_line(*values)) for name, save in SAVED.items()},
     **{name: lambda *values, lay=lay: lay(*values).encode() for name, lay in TYPED.items()},
-    "pretty, crlf": lambda *values: SAVED["crlf"](TYPED["pretty"](*values)),
+    "pretty, utf-16": lambda *values: SAVED["utf-16"](TYPED["pretty"](*values)),
     "pretty, cr": lambda *values: SAVED["cr"](TYPED["pretty"](*values)),
-    "pretty, cp1252": lambda *values: SAVED["cp1252"](TYPED["pretty"](*values)),
 }
 any_json = pytest.mark.parametrize("saved", JSON_FILES.values(), ids=JSON_FILES)
 any_text = pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)

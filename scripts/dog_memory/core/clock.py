@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from datetime import datetime, timezone
 
@@ -43,15 +44,13 @@ def parse(spelled: object) -> float | None:
     if not 0 < len(text) <= 64:
         return None
     text = " ".join(text.split())
-    seconds: float | None
     if text.replace(".", "", 1).isdecimal() and float(text) > 99_999_999:
         seconds = float(text) / 1000 if float(text) > _LAST_SECOND else float(text)
+    elif moment := _iso(text) or _loosely_iso(text) or _in_words(text):
+        seconds = moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
     else:
-        moment = _iso(text) or _loosely_iso(text) or _in_words(text)
-        seconds = (
-            moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp() if moment else None
-        )
-    return seconds if seconds is not None and 0 <= seconds <= _LAST_SECOND else None
+        return None
+    return seconds if 0 <= seconds <= _LAST_SECOND else None
 
 
 def _iso(text: str) -> datetime | None:
@@ -62,8 +61,6 @@ def _iso(text: str) -> datetime | None:
 
 
 def _loosely_iso(text: str) -> datetime | None:
-    import re
-
     found = re.fullmatch(
         r"(\d{4})[-/.年]?(\d\d?)[-/.月]?(\d\d?)日?"
         r"(?:[T ]+(\d\d?):?(\d\d)(?::?(\d\d))?(?:[.,]\d+)?)?"
@@ -80,8 +77,6 @@ def _loosely_iso(text: str) -> datetime | None:
 
 def _in_words(text: str) -> datetime | None:
     """As people, `date`, mail and `git log` write it: a day, with a time anywhere in it."""
-    import re
-
     clock = re.search(r"(?:AT )?(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?(?:([AP])\.?M\b\.?)?", text)
     hour, minute, second = (int(each or 0) for each in clock.groups()[:3]) if clock else (0, 0, 0)
     offset = "+00:00"
@@ -98,7 +93,8 @@ def _in_words(text: str) -> datetime | None:
 
 def _date_in(words: list[str]) -> str:
     """YYYY-MM-DD. With the year last and no month named, only a day past 12 tells the order."""
-    named = [n for word in words for n, name in enumerate(_MONTHS, 1) if _abbreviates(word, name)]
+    long = [word for word in words if len(word) >= 3]
+    named = [n for word in long for n, name in enumerate(_MONTHS, 1) if name.startswith(word)]
     years = [word for word in words if word.isdecimal() and len(word) == 4]
     others = [int(word) for word in words if word.isdecimal() and len(word) <= 2]
     if len(words) != 3 or len(years) != 1 or len(named + others) != 2 or not others:
@@ -109,10 +105,6 @@ def _date_in(words: list[str]) -> str:
         if month != day_of_month <= 12:
             return ""
     return f"{years[0]}-{month:02}-{day_of_month:02}"
-
-
-def _abbreviates(word: str, name: str) -> bool:
-    return len(word) >= 3 and name.startswith(word)
 
 
 def parse_since(spelled: str) -> float:

@@ -114,9 +114,8 @@ def detect(data: bytes, preferred: str | None = None) -> str:
         return "utf-8"
     if data.startswith(codecs.BOM_UTF8) or _is_mostly_utf8(data):
         raise StrayBytes("it is UTF-8 with a few invalid bytes")
-    if preferred and _decodes(data, preferred) and not _is_unicode_codec(preferred):
-        return codecs.lookup(preferred).name
-    return _legacy_codec(data)
+    named = codecs.lookup(preferred).name if preferred and _decodes(data, preferred) else codec
+    return _legacy_codec(data) if named.startswith("utf") else named
 
 
 def _decodes(data: bytes, codec: str) -> bool:
@@ -125,10 +124,6 @@ def _decodes(data: bytes, codec: str) -> bool:
     except (ValueError, LookupError):
         return False
     return True
-
-
-def _is_unicode_codec(codec: str) -> bool:
-    return codecs.lookup(codec).name.startswith("utf")
 
 
 def _is_binary(head: bytes) -> bool:
@@ -157,7 +152,8 @@ def _is_mostly_utf8(data: bytes) -> bool:
 
 
 def _legacy_codec(data: bytes) -> str:
-    sample = _sample(data)
+    long_ascii = rb"([\0-\x7f]{6})[\0-\x7f]+([\0-\x7f]{6})"  # only its two ends are evidence
+    sample = re.sub(long_ascii, rb"\1\2", data, count=SAMPLE_BYTES // 12)[:SAMPLE_BYTES]
     scores = {codec: _evidence(sample, codec) for codec in READINGS}
     best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     if scores[best] - max(scores[second], 0) >= WINNING_MARGIN and best in SUPPORTED:
@@ -171,12 +167,6 @@ def _legacy_codec(data: bytes) -> str:
     raise UnknownEncoding("its encoding cannot be told")
 
 
-def _sample(data: bytes) -> bytes:
-    """The start of the file, with long stretches of ASCII cut down to their two ends."""
-    stretch = rb"([\0-\x7f]{6})[\0-\x7f]+([\0-\x7f]{6})"
-    return re.sub(stretch, rb"\1\2", data, count=SAMPLE_BYTES // 12)[:SAMPLE_BYTES]
-
-
 def _evidence(data: bytes, codec: str) -> float:
     """Roughly, the bits by which this reading is likelier than chance. Negative for a jumble."""
     frequent, (first, last) = READINGS[codec]
@@ -184,7 +174,8 @@ def _evidence(data: bytes, codec: str) -> float:
     total = 0.0
     for run in re.finditer(r"[^\0-\x7f]+", text):
         # "I’m" in cp1252 is "I知" in Shift-JIS: a lone character on a Latin word is a bad sign.
-        if len(run[0]) == 1 and _touches_latin(text, run.start()) and run[0].isalpha():
+        before, after = text[run.start() - 1 : run.start()], text[run.end() : run.end() + 1]
+        if len(run[0]) == 1 and run[0].isalpha() and (before.isalpha() or after.isalpha()):
             total -= 3
             continue
         for char in run[0]:
@@ -203,10 +194,6 @@ def _evidence(data: bytes, codec: str) -> float:
 def _is_extension(code: bytes, codec: str) -> bool:
     """Windows put rare characters among the everyday ones, under low second bytes."""
     return codec in ("gb18030", "cp949") and code[-1] < 0xA1
-
-
-def _touches_latin(text: str, at: int) -> bool:
-    return text[at - 1 : at].isalpha() or text[at + 1 : at + 2].isalpha()
 
 
 def _is_western(data: bytes) -> bool:

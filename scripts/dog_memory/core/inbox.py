@@ -8,18 +8,9 @@ import os
 import sys
 import time
 
-from dog_memory.core import jsonl
+from dog_memory.core import jsonl, paths
 from dog_memory.core.errors import BusyError, DogError, explain
 from dog_memory.core.files import overwrite, remove, write_atomically
-from dog_memory.core.paths import (
-    dog_home,
-    inbox_path,
-    is_inside,
-    keep_private,
-    make_private_folder,
-    names_in,
-    with_tilde,
-)
 from dog_memory.core.text import decode, encode
 
 TYPE_CHECKING = False
@@ -43,18 +34,18 @@ def using(source: str, *, keep: bool = False) -> Iterator[Any]:
     If the block fails, that file stays, redacted. Stdin is put there if a write failed.
     """
     text = _read_text(source)
-    path = os.path.expanduser(source)
-    is_ours = source != "-" and is_inside(path, inbox_path()) and not os.path.islink(path)
+    path, inbox = os.path.expanduser(source), paths.inbox_path()
+    is_ours = source != "-" and paths.is_inside(path, inbox) and not os.path.islink(path)
     try:
         yield _parse(text, source)
     except (OSError, BusyError) as error:
         if source == "-":
-            path = inbox_path(f"stdin-{int(time.time())}-{os.getpid()}.json")
+            path = paths.inbox_path(f"stdin-{int(time.time())}-{os.getpid()}.json")
         if is_ours or source == "-":
             _keep_redacted(path, text)
         if isinstance(error, BrokenPipeError) or not os.path.isfile(path):
             raise
-        raise DogError(f"{explain(error)} The input is kept in {with_tilde(path)}.") from None
+        raise DogError(f"{explain(error)} The input is kept in {paths.with_tilde(path)}.") from None
     except BaseException:
         if is_ours:
             _keep_redacted(path, text)
@@ -67,13 +58,13 @@ def using(source: str, *, keep: bool = False) -> Iterator[Any]:
 
 
 def waiting() -> list[str]:
-    return [inbox_path(name) for name in names_in(inbox_path())]
+    return [paths.inbox_path(name) for name in paths.names_in(paths.inbox_path())]
 
 
 def prepare() -> None:
     """Make the inbox before the client's Write tool makes it public, and drop expired drafts."""
-    make_private_folder(inbox_path())
-    keep_private(dog_home(), inbox_path())
+    paths.make_private_folder(paths.inbox_path())
+    paths.keep_private(paths.dog_home(), paths.inbox_path())
     oldest = time.time() - EXPIRY_DAYS * 86400
     for path in waiting():
         with contextlib.suppress(OSError):
@@ -142,4 +133,4 @@ def _keep_redacted(path: str, text: str) -> None:
         with contextlib.suppress(OSError):
             if len(clean) <= os.path.getsize(path):
                 overwrite(path, clean)
-    keep_private(dog_home(), inbox_path(), path)
+    paths.keep_private(paths.dog_home(), paths.inbox_path(), path)

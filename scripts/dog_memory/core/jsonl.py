@@ -23,6 +23,8 @@ SNIFFED_BYTES = 1 << 17
 # A parsed value takes up to 200 bytes, so their number is bounded by the size of their text.
 _FREE_VALUES, _CHARACTERS_A_VALUE = 250_000, 8
 _MAX_SPREAD_LINES = 2000
+_TOO_MANY = "over the limit of {:,} values for its size"
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 # NaN and infinity become null, because JSON has no way to write them back.
 _DECODER = json.JSONDecoder(
     strict=False,
@@ -54,7 +56,7 @@ def loads(text: str) -> Any:
     try:
         value = _DECODER.decode(text)
     except RecursionError:
-        raise ValueError(f"nested deeper than the limit of {MAX_DEPTH} levels") from None
+        raise ValueError(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
         raise ValueError(f"{error}{_likely_cause(text, error.pos)}") from None
     if text.count("[") + text.count("{") > MAX_DEPTH:
@@ -79,10 +81,11 @@ def _check_values(text: str) -> None:
     values = quotes = 0
     for start in range(0, len(text), SNIFFED_BYTES):
         pieces = text[start : start + SNIFFED_BYTES].split('"')
-        values += sum(map("".join(pieces[quotes % 2 :: 2]).count, "[{,"))
-        quotes += len(pieces) - 1
+        count = "".join(pieces[quotes % 2 :: 2]).count
+        values, quotes = values + sum(map(count, "[{,")), quotes + len(pieces) - 1
         if values > limit:
-            raise ValueError(f"over the limit of {limit:,} values for its size")
+            is_deep = count("[") + count("{") > count("]") + count("}") + MAX_DEPTH
+            raise ValueError(_TOO_DEEP if is_deep else _TOO_MANY.format(limit))
 
 
 def _check_depth(value: Any) -> None:
@@ -91,7 +94,7 @@ def _check_depth(value: Any) -> None:
         groups = (each.values() if isinstance(each, dict) else each for each in level)
         level = [each for group in groups for each in group if isinstance(each, (dict, list))]
     if level:
-        raise ValueError(f"nested deeper than the limit of {MAX_DEPTH} levels")
+        raise ValueError(_TOO_DEEP)
 
 
 def parse_object(raw: bytes) -> dict[str, Any] | None:
@@ -131,53 +134,34 @@ def open_lines(path: str) -> BinaryIO:
 
 def records(lines: Iterable[bytes]) -> Iterator[Record]:
     """Each object, also one spread over several lines. The records' bytes add up to the input."""
-    spread: _Spread | None = None
+    spread: list[bytes] = []  # of an open object, whose braces are counted so it is parsed once
+    depth = quotes = 0
     for line in lines:
-        if spread and (line.startswith(b"{") or len(spread.lines) >= _MAX_SPREAD_LINES):
-            yield from spread.records()
-            spread = None
-        if spread:
-            if spread.is_closed_by(line):
-                yield from spread.records()
-                spread = None
-            continue
-        value = parse_object(line)
-        if value is None and line[:200].lstrip(b"\xef\xbb\xbf \t").startswith(b"{"):
-            joined = _joined_records(line)
-            if joined or len(line) > MAX_RECORD_BYTES:
-                yield from joined or [(line, None)]
-            else:
-                spread = _Spread(line)
-        else:
-            yield line, value
-    yield from spread.records() if spread else ()
-
-
-class _Spread:
-    """The lines of an object that is still open. Braces are counted, so that it is parsed once."""
-
-    def __init__(self, first: bytes) -> None:
-        self.lines: list[bytes] = []
-        self._depth = 0
-        self._is_in_string = False
-        self.is_closed_by(first)
-
-    def is_closed_by(self, line: bytes) -> bool:
-        self.lines.append(line)
+        if spread and (line.startswith(b"{") or depth <= 0 or len(spread) >= _MAX_SPREAD_LINES):
+            yield from _spread_records(spread)
+            spread, depth, quotes = [], 0, 0
+        if not spread:
+            value = parse_object(line)
+            if value is not None or not line[:200].lstrip(b"\xef\xbb\xbf \t").startswith(b"{"):
+                yield line, value
+                continue
+            if joined := _joined_records(line):
+                yield from joined
+                continue
+        spread.append(line)
         if len(line) > MAX_RECORD_BYTES:
-            return True
+            depth = 0
+            continue
         pieces = line.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')
-        outside = b"".join(pieces[self._is_in_string :: 2])
-        self._is_in_string ^= len(pieces) % 2 == 0
-        self._depth += outside.count(b"{") - outside.count(b"}")
-        return self._depth <= 0
+        count = b"".join(pieces[quotes % 2 :: 2]).count
+        depth, quotes = depth + count(b"{") - count(b"}"), quotes + len(pieces) - 1
+    yield from _spread_records(spread)
 
-    def records(self) -> list[Record]:
-        whole = b"".join(self.lines)
-        value = parse_object(whole)
-        if value is None:
-            return [(line, parse_object(line)) for line in self.lines]
-        return [(whole, value)]
+
+def _spread_records(lines: list[bytes]) -> list[Record]:
+    whole = b"".join(lines)
+    value = parse_object(whole) if len(lines) > 1 else None
+    return [(line, parse_object(line)) for line in lines] if value is None else [(whole, value)]
 
 
 def _joined_records(line: bytes) -> list[Record]:
