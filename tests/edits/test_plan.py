@@ -1,7 +1,7 @@
 import pytest
 
 from dog_memory.core.errors import DogError
-from dog_memory.edits.plan import Change, read_changes
+from dog_memory.edits.plan import PlannedChange, read_changes
 from tests.edits.plans import rule, skill
 
 
@@ -15,7 +15,7 @@ from tests.edits.plans import rule, skill
     ],
 )
 def test_spellings_of_one_plan(plan):
-    assert read_changes(plan) == [Change("project", "Use pnpm.", "Tools")]
+    assert read_changes(plan) == [PlannedChange("project", "Use pnpm.", "Tools")]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ _HIDDEN = re.compile(
 )
 
 
-class Change(NamedTuple):
+class PlannedChange(NamedTuple):
     to: str
     text: str
     section: str = ""
@@ -62,7 +62,7 @@ class Target(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def read_changes(plan: object) -> list[Change]:
+def read_changes(plan: object) -> list[PlannedChange]:
     if isinstance(plan, dict):
         keys = _lowered(plan)
         plan = keys.get("changes", [plan] if "to" in keys else None)
@@ -79,7 +79,7 @@ def read_changes(plan: object) -> list[Change]:
     return changes
 
 
-def _read_change(item: object) -> Change:
+def _read_change(item: object) -> PlannedChange:
     if not isinstance(item, dict):
         raise DogError('it is not an object. Write it as {"to":…,"section":…,"text":…}.')
     given = _lowered(item)
@@ -101,7 +101,7 @@ def _read_change(item: object) -> Change:
     redescribes = values["to"] == "skill" and values["description"] and not values["replaces"]
     if values["text"] or not (removes or redescribes):
         _check_markdown(values["text"])
-    return Change(**values, warnings=tuple(warnings))
+    return PlannedChange(**values, warnings=tuple(warnings))
 
 
 def _lowered(fields: dict[str, object]) -> dict[str, object]:
@@ -142,7 +142,7 @@ def _check_markdown(text: str) -> None:
 
 
 class Outcome(NamedTuple):
-    change: Change
+    change: PlannedChange
     path: str
     before: str
     after: str
@@ -157,7 +157,7 @@ class Outcome(NamedTuple):
 class PlannedFiles:
     """The files as they would be after the changes so far. Two names of one file share a text."""
 
-    def __init__(self, changes: list[Change], project: Project, assumed: Contents) -> None:
+    def __init__(self, changes: list[PlannedChange], project: Project, assumed: Contents) -> None:
         """`assumed` gives the content of files that are about to differ from what is on disk."""
         self.project = project
         self.outcomes: list[Outcome] = []
@@ -172,7 +172,7 @@ class PlannedFiles:
     def edits(self) -> list[Edit]:
         return [edit for edit in self._edits.values() if edit.before != edit.after]
 
-    def _add(self, change: Change) -> None:
+    def _add(self, change: PlannedChange) -> None:
         target = _target_of(change, self.project)
         if change.replaces and not change.path:
             target = self._holder_of(change, target)
@@ -213,7 +213,7 @@ class PlannedFiles:
         except (DogError, OSError):
             return ""
 
-    def _holder_of(self, change: Change, usual: Target) -> Target:
+    def _holder_of(self, change: PlannedChange, usual: Target) -> Target:
         """The rule to replace may live in an import, a rules folder or CLAUDE.local.md."""
         changed: list[str] = []
         settled: list[str] = []
@@ -232,7 +232,7 @@ class PlannedFiles:
             raise DogError(f'"replaces" is in {names}. Name the file to change as "path".')
         return next(map(Target, changed + settled), usual)
 
-    def _require_settled(self, change: Change, target: Target, after: str) -> None:
+    def _require_settled(self, change: PlannedChange, target: Target, after: str) -> None:
         """Odd markup can merge with its surroundings, and would then be added again each time."""
         try:
             again = self._edited(change, target, after, [])
@@ -241,7 +241,7 @@ class PlannedFiles:
         if again != after:
             raise DogError("the text would read differently once in place. Simplify its markup.")
 
-    def _edited(self, change: Change, target: Target, text: str, warnings: list[str]) -> str:
+    def _edited(self, change: PlannedChange, target: Target, text: str, warnings: list[str]) -> str:
         if change.to == "skill":
             return _edited_skill(change, text, warnings)
         if change.replaces:
@@ -261,7 +261,7 @@ def _always_says(markdown: str, rule: str) -> bool:
     return "paths" not in frontmatter.fields_of(markdown) and holds(parse_outline(markdown), rule)
 
 
-def _unmeant_imports(change: Change, before: str, after: str) -> set[str]:
+def _unmeant_imports(change: PlannedChange, before: str, after: str) -> set[str]:
     """An import is meant only where a markdown file's @name is all that a change says."""
     old, new = (set(targets.imports_in(parse_outline(text))) for text in (before, after))
     return {name for name in new - old if not (is_prose(name) and change.text == f"@{name}")}
@@ -278,7 +278,7 @@ def _replaced(markdown: str, old: str, new: str, warnings: list[str]) -> str:
     return result
 
 
-def _edited_skill(change: Change, skill: str, warnings: list[str]) -> str:
+def _edited_skill(change: PlannedChange, skill: str, warnings: list[str]) -> str:
     text = skills.without_inline_shell(change.text)
     description = skills.without_inline_shell(change.description)
     if (text, description) != (change.text, change.description):
@@ -309,7 +309,7 @@ def _encoded(document: Document, text: str) -> bytes:
     return data
 
 
-def _cautions(change: Change, document: Document, after: str) -> list[str]:
+def _cautions(change: PlannedChange, document: Document, after: str) -> list[str]:
     cautions = []
     old, outline = split_lines(document.text), parse_outline(after)
     length = len(outline.lines)
@@ -330,7 +330,7 @@ def _cautions(change: Change, document: Document, after: str) -> list[str]:
     return cautions
 
 
-def _target_of(change: Change, project: Project) -> Target:
+def _target_of(change: PlannedChange, project: Project) -> Target:
     if change.to == "docs":
         return Target(_docs_path(change.path, project))
     if change.to == "skill":
@@ -351,7 +351,7 @@ def _target_of(change: Change, project: Project) -> Target:
     return Target(path, warnings=(*warnings, warning))
 
 
-def _editable_files(change: Change, project: Project) -> list[str]:
+def _editable_files(change: PlannedChange, project: Project) -> list[str]:
     """The instruction files of the change's scope. An import from elsewhere is not one."""
     if change.to == "user":
         folder = claude_home("")
@@ -375,7 +375,7 @@ def _project_target(project: Project) -> Target:
     return Target(paths[0], f"@{AGENTS_FILE}\n", (warning,))
 
 
-def _named_target(change: Change, usual: Target, project: Project) -> Target:
+def _named_target(change: PlannedChange, usual: Target, project: Project) -> Target:
     folder = claude_home() if change.to == "user" else project.root
     path = os.path.normpath(os.path.join(folder, os.path.expanduser(change.path)))
     if path == usual.path:
@@ -399,7 +399,7 @@ def _docs_path(spelled: str, project: Project) -> str:
     return path
 
 
-def _skill_target(change: Change, project: Project) -> Target:
+def _skill_target(change: PlannedChange, project: Project) -> Target:
     paths = {
         scope: os.path.join(targets.skills_folder(project, scope), change.name, "SKILL.md")
         for scope in ("project", "user")

@@ -101,17 +101,17 @@ class Digest:
 
 def digest_of(transcripts: list[str]) -> Digest:
     """`transcripts` come oldest first. Secrets are redacted from all that is returned."""
-    collector = _Collector()
+    builder = _DigestBuilder()
     for transcript in transcripts:
         session = os.path.basename(transcript).removesuffix(".jsonl")
         for path in with_subagents(transcript):
             try:
-                collector.read(path, session)
+                builder.read(path, session)
             except OSError:
                 if transcripts == [path]:
                     raise
-                collector.left_out["unreadable_files"] += 1
-    return collector.digest(len(transcripts))
+                builder.left_out["unreadable_files"] += 1
+    return builder.digest(len(transcripts))
 
 
 def corrections_in(prompts: list[Prompt]) -> list[Repeat]:
@@ -163,7 +163,7 @@ class _Newest(Generic[T]):
         return [item for item, _ in self._sized]
 
 
-class _Collector:
+class _DigestBuilder:
     def __init__(self) -> None:
         self.left_out: Counter[str] = Counter()
         # Kept apart, so that no amount of ordinary talk pushes a correction out.

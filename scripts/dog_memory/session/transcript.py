@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.git import git
-from dog_memory.core.paths import claude_home, is_inside, names_in, with_tilde
+from dog_memory.core.paths import claude_home, is_inside, with_tilde
 from dog_memory.core.project import Project, find_project
 from dog_memory.core.text import decode, encode
 from dog_memory.session.prompts import typed_text
@@ -89,7 +90,8 @@ def tool_calls(sessions: Iterable[str]) -> Iterator[ToolCall]:
 def named_transcript(path: str) -> str:
     path = os.path.expanduser(path)
     if not os.path.exists(path) or os.path.isdir(path):
-        raise DogError(f"{path} is not a file. Give a session's .jsonl from {_shown_folder()}.")
+        folder = with_tilde(claude_home("projects"))
+        raise DogError(f"{path} is not a file. Give a session's .jsonl from {folder}.")
     return path
 
 
@@ -99,11 +101,11 @@ def current_transcript() -> str:
         raise DogError(
             "No session is running here. Give --transcript FILE, or --past for this project's."
         )
-    name = os.path.basename(session_id) + ".jsonl"
-    found = _oldest_first([os.path.join(folder, name) for folder in _project_folders()])
+    folder = claude_home("projects")
+    found = _oldest_first(folder, f"*/{glob.escape(os.path.basename(session_id))}.jsonl")
     if not found:
         raise DogError(
-            f"This session has no transcript in {_shown_folder()}. Go by the conversation itself."
+            f"This session has no transcript in {with_tilde(folder)}. Go by the conversation."
         )
     return found[-1]
 
@@ -118,13 +120,12 @@ def project_transcripts(project: Project) -> list[str]:
         was_worktree = any(is_inside(folder, root) for root in worktrees if root)
         return _belongs(folder, project) or (was_worktree and not os.path.exists(folder))
 
-    every = [path for folder in _project_folders() for path in _transcripts_in(folder)]
-    return [path for path in _oldest_first(every) if (start := _start(path)) and is_ours(start)]
+    every = _oldest_first(claude_home("projects"), "*/*.jsonl")
+    return [path for path in every if (start := _start(path)) and is_ours(start)]
 
 
 def with_subagents(transcript: str) -> list[str]:
-    folder = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
-    return [transcript, *_oldest_first(_transcripts_in(folder))]
+    return [transcript, *_oldest_first(transcript.removesuffix(".jsonl"), "subagents/*.jsonl")]
 
 
 def _belongs(folder: str, project: Project) -> bool:
@@ -146,20 +147,9 @@ def _start(transcript: str) -> str:
         return ""
 
 
-def _project_folders() -> list[str]:
-    return [claude_home("projects", name) for name in names_in(claude_home("projects"))]
-
-
-def _transcripts_in(folder: str) -> list[str]:
-    return [os.path.join(folder, name) for name in names_in(folder) if name.endswith(".jsonl")]
-
-
-def _oldest_first(paths: list[str]) -> list[str]:
-    return sorted(filter(os.path.isfile, paths), key=os.path.getmtime)
-
-
-def _shown_folder() -> str:
-    return with_tilde(claude_home("projects"))
+def _oldest_first(folder: str, pattern: str) -> list[str]:
+    found = glob.glob(os.path.join(glob.escape(folder), pattern))
+    return sorted(filter(os.path.isfile, found), key=os.path.getmtime)
 
 
 class Transcript:
