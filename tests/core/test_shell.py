@@ -34,6 +34,8 @@ def last(text, **more):
         "((i > 1)) || npm i", "a=(b c); npm i", "echo $((1 << 2)); npm i", "a\r\nnpm i\r\n",
         "function f { npm i; }", "watch -n 1 'npm i'", "echo ${#a} $# a#b; npm i", "cmd /c npm i",
         "echo $'it\\'s'; npm i", "a &>/dev/null; npm i", 'a "$(b ")")"; npm i',
+        'echo "${A:-$(npm i)}"', "a=($(npm i) b)", "su me -c 'npm i'", "trap 'npm i' EXIT",
+        "env -S 'npm i'", "pnpm -w exec npm i", "for ((n=0; n<2; n++)); do npm i; done",
     ],
 )  # fmt: skip
 def test_a_command_is_found_wherever_it_would_run(line):
@@ -48,6 +50,7 @@ def test_a_command_is_found_wherever_it_would_run(line):
         "command -v npm i", "python -c npm i", "for x in npm i; do :; done", "a=(npm i)",
         "case a in b) c;; npm) d;; esac", "python train.py npm i", "docker logs npm i",
         "bash run.sh -c 'npm i'", "cat <<A <<B\na\nA\nnpm i\nB", "bash -n npm",
+        "cat <<E\n  E\nnpm i\nE",
     ],
 )  # fmt: skip
 def test_text_runs_nothing(line):

@@ -33,6 +33,11 @@ LINES = r"""
 + .venv/bin/python -m pip install x
 - uv pip install x
 
+{"run": ["source|. */activate", "*/tsc", "curl *_TOKEN=*"]}
++ . .venv/bin/activate
++ tsc
++ API_TOKEN=a curl
+
 {"run": "python2"}
 + python2.7 a.py
 - python3 a.py
@@ -136,6 +141,7 @@ LINES = r"""
 + git commit -F - <<E⏎wip⏎E
 + git commit -m "$(printf 'wip\n\n%s' fix)"
 - git commit -m "$(printf '%s\n' 'fix: a' b)"
++ git commit -m wip -- "$FILE"
 - git commit --message=fix
 - git commit -m"fix: a"
 - git commit -F - <<E⏎fix: a⏎E
@@ -184,6 +190,8 @@ LINES = r"""
 - echo "a > src/generated/a"
 - git rm --cached src/generated/a
 - rm lib/src/generated/a
+- echo > src/generated
+- grep -rl a . | xargs sed -i s/a/b/
 
 {"edit": "*.{ts,tsx}", "adds": "^\\s*console\\.log\\(", "unless": "scripts/"}
 + echo 'console.log(1)' >> a.ts
@@ -191,6 +199,7 @@ LINES = r"""
 + cat > a.ts <<E⏎a⏎  console.log(1)⏎E
 + { echo a; echo 'console.log(1)'; } > a.ts
 + sed -i '' 's|^debug(|console\.log(|' a.ts
++ perl -i -pe's/a/console.log(/' a.ts
 + find . -name '*.ts' -exec sed -i 's/a/console.log(/g' {} +
 - echo 'console.log(1)' >> scripts/a.ts
 - echo '// console.log(1)' >> a.ts

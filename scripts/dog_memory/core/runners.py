@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dog_memory.core.patterns import wildcard
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.core.shell import Word
@@ -29,7 +31,7 @@ RUNNERS = {
     "dotenv": ("", "-e -v -c"),
     "uv": ("run, tool run", _UV),
     "uvx": ("", _UV),
-    "poetry pipenv pdm hatch rye pipx pixi": ("run", "-C -e --directory --spec"),
+    "poetry pipenv pdm hatch rye pipx pixi devbox doppler op": ("run", "-C -e --directory --spec"),
     "conda mamba micromamba": ("run", "-n -p --name --prefix"),
     "python py": ("", "-W -X"),
     "coverage": ("run", "--source --rcfile"),
@@ -42,6 +44,8 @@ RUNNERS = {
     " ".join(SHELLS): ("", "-o -O -ExecutionPolicy"),
 }
 _BY_PROGRAM = {name: row for names, row in RUNNERS.items() for name in names.split()}
+# The word after which a quoted command is a shell line.
+_SCRIPT_AFTER = {"su": "-c", "flock": "-c", "npx": "-c", "env": "-S", "trap": "trap", "watch": "*"}
 # With one of these, what follows is not run as a command.
 _RUNS_NOTHING = {"command": ("-v", "-V"), "python": ("-c", "-"), "py": ("-c", "-"), "sudo": ("-l",)}
 
@@ -64,8 +68,9 @@ def script_in(program: str, words: list[Word]) -> list[Word] | None:
     """The words that the command reads as a shell line of their own, as after `bash -c`."""
     if program == "eval":
         return words[1:]
-    if program == "watch" and " " in words[-1]:
-        return words[-1:]
+    for word, following in zip(words, words[1:]) if program in _SCRIPT_AFTER else ():
+        if " " in following and wildcard(_SCRIPT_AFTER[program], word):
+            return [following]
     for at, word in enumerate(words[1:-1] if program in SHELLS else [], 2):
         if word.lower() in ("-command", "/c"):
             return words[at:]
@@ -90,7 +95,8 @@ def run_by(program: str, words: list[Word]) -> list[list[Word]]:
         if word in _RUNS_NOTHING.get(program, ()) or (program in SHELLS and word == "-n"):
             break
         if word.startswith("-") or is_assignment(word) or (program == "mise" and "@" in word):
-            at += 2 if word in takes_value else 1
+            is_form_next = any(form[:1] == words[at + 1 : at + 2] for form in forms)
+            at += 2 if word in takes_value and not is_form_next else 1
         elif [] in forms:
             return [words[at:]]
         else:

@@ -28,6 +28,7 @@ _OPERATOR = re.compile(
 _BLANKS = re.compile(r"[ \t]*")
 _PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]*")
 _QUOTED = re.compile(r'[^"\\$`]*')
+_NAME = r"(?:env:)?\w+|\{[^{}]*\}|[@*#?$!]|"
 
 
 class Word(str):
@@ -130,7 +131,7 @@ class _Reader:
         self.values = values
         self.exported: list[Word] = []
         self.wrapper: Command | None = None
-        self.heredocs: list[tuple[Word, Streams]] = []
+        self.heredocs: list[tuple[Word, str, Streams]] = []
         self.fed_shells: list[Command] = []
 
     def read(self, until: str = "") -> None:
@@ -154,29 +155,33 @@ class _Reader:
         self.line.is_whole &= operator == until
         self.values, self.exported = outer
 
-    def _read_command(self, streams: Streams, is_case: bool) -> tuple[list[Word], str]:
-        """Its words and the operator after them. A `case` pattern, up to its `)`, is dropped."""
+    def _read_command(self, streams: Streams, is_dropping: bool) -> tuple[list[Word], str]:
+        """Its words and the operator after them.
+
+        Words up to a `)` are dropped in a `case` pattern, in `list=(a b)` and in `name()`.
+        """
         words: list[Word] = []
         while True:
             redirection, operator = self._read_operator()
             is_test = words[:1] == ["[["] and words[-1] != "]]" and operator != "\n"
-            if (is_case or is_test) and (redirection or operator):
-                if is_case and operator == ")":
-                    words, is_case = [], False
+            if (is_dropping or is_test) and (redirection or operator):
+                if is_dropping and operator == ")":
+                    words, is_dropping = [], False
             elif redirection:
                 self._redirect(redirection, streams)
-            elif operator == "(" and self._skips_brackets(words):
-                words = words if words and words[-1].endswith("=") else []
+            elif operator == "(" and self.text.startswith("(", self.at):
+                self._skip_past("))")
+                words = []
+            elif operator == "(" and (self.text.startswith(")", self.at) or _is_list(words)):
+                is_dropping = True
             elif operator or self.at >= len(self.text):
                 return words, operator
             elif (word := self._read_word()) in ("{", "}") and self.is_powershell:
                 return words, ";"
             elif word == "esac" and not words:
-                is_case = False
-            elif word == "in" and words[:1] == ["case"]:
-                words, is_case = [], True
-            elif word == "{" and words[:1] == ["function"]:
-                words = []
+                is_dropping = False
+            elif (*words[:1], word) in (("case", "in"), ("function", "{")):
+                words, is_dropping = [], word == "in"
             elif words or word not in _KEYWORDS:
                 words.append(word)
 
@@ -187,23 +192,13 @@ class _Reader:
         self.at = match.end()
         return match[1] or "", match[2] or ""
 
-    def _skips_brackets(self, words: list[Word]) -> bool:
-        """Pass over the brackets of `((i > 1))`, `list=(a b)` and `name()`, which run nothing."""
-        if self.text.startswith("(", self.at):
-            self._skip_past("))")
-        elif self.text.startswith(")", self.at) or (words and words[-1].endswith("=")):
-            self._skip_past(")")
-        else:
-            return False
-        return True
-
     def _redirect(self, redirection: str, streams: Streams) -> None:
         self._take(_BLANKS)
         target = self._read_word()
         if redirection.endswith("<<<"):
             streams.text = target
         elif "<<" in redirection:
-            self.heredocs.append((target, streams))
+            self.heredocs.append((target, "\t" if redirection.endswith("-") else "", streams))
         elif redirection in ("<", "0<"):
             streams.file = target
         elif ">" in redirection and not (redirection[-1] == "&" and target in "-0123456789"):
@@ -211,21 +206,21 @@ class _Reader:
 
     def _read_heredocs(self) -> None:
         heredocs, self.heredocs = self.heredocs, []
-        for mark, streams in heredocs:
-            body = self._read_up_to_line(mark)
+        for mark, indent, streams in heredocs:
+            body = self._read_up_to_line(mark, indent)
             is_quoted = mark.head != mark or not mark.is_known
             streams.text = _word(body) if is_quoted else self._within(body)._read_quoted("")
         shells, self.fed_shells = self.fed_shells, []
         for shell in shells:
             self._run_script(shell.input_text() or "", shell)
 
-    def _read_up_to_line(self, mark: str) -> str:
+    def _read_up_to_line(self, mark: str, indent: str) -> str:
         start = found = self.at
         while mark and (found := self.text.find(mark, found)) >= 0:
             self._step()
             begins, self.at = self.text.rfind("\n", 0, found) + 1, found + len(mark)
             is_last_word = self.text[self.at : self.at + 1] in "\r\n)"
-            if is_last_word and not self.text[begins:found].strip():
+            if is_last_word and not self.text[begins:found].strip(indent):
                 return self.text[start:begins].removesuffix("\n")
             found = self.text.find("\n", found) + 1 or len(self.text)
         self.at = len(self.text)
@@ -281,12 +276,12 @@ class _Reader:
             return _word(sign + following if keeps_sign else following.strip("\n"))
         if sign == "`" or (following == "(" and sign != "\\"):
             return self._read_substitution(start)
-        name = self._take(re.compile(r"(?:env:)?\w+|\{[^{}]*\}|[@*#?$!]|")) if sign == "$" else ""
-        return (
-            self._standing_for(name.strip("{}").removeprefix("env:"), start)
-            if name
-            else _word(sign)
-        )
+        name = self._take(re.compile(_NAME)) if sign == "$" else ""
+        if "(" in name:  # As in ${A:-$(b)}.
+            self._within(name)._read_quoted("")
+        if not name:
+            return _word(sign)
+        return self._standing_for(name.strip("{}").removeprefix("env:"), start)
 
     def _read_substitution(self, start: int) -> Word:
         count = len(self.line.commands)
@@ -366,9 +361,9 @@ class _Reader:
             return command
         inner = run_by(command.program, words)
         for each in inner:
-            self._add(
-                each, streams, [*variables, *filter(is_assignment, words[: -len(each)])], command
-            )
+            self._step(len(words))
+            given = filter(is_assignment, words[: -len(each)])
+            self._add(each, streams, [*variables, *given], command)
         if command.program in SHELLS and not inner:
             self.fed_shells.append(command)
         return command
@@ -408,6 +403,10 @@ class _Reader:
 def _joined(parts: list[Word]) -> Word:
     text, value = "".join(parts), "".join(part.value for part in parts)
     return _word(text, value, all(part.is_known for part in parts))
+
+
+def _is_list(words: list[Word]) -> bool:
+    return bool(words) and words[-1].endswith("=")
 
 
 def _unescaped(text: str) -> str:

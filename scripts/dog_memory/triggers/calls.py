@@ -7,7 +7,7 @@ import os
 import re
 from itertools import islice
 
-from dog_memory.core.paths import dog_home, is_path
+from dog_memory.core.paths import dog_home, is_inside, is_path
 from dog_memory.core.patterns import alternatives
 from dog_memory.core.project import find_project
 from dog_memory.core.shell import Command, Line
@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from dog_memory.core.project import Project
     from dog_memory.core.shell import Word
 
-    # A path as the call spells it, its new text, and its old text: None for what is on disk.
-    Write = tuple[str, str, str | None]
+    # A path as the call spells it; its new text, None if it is copied, moved or removed whole; and
+    # its old text, None for what is on disk.
+    Write = tuple[str, str | None, str | None]
 
 SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
@@ -37,11 +38,11 @@ _SUBSTITUTION = r"(?s)(?<![A-Za-z])s([^\w\s\\])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(
 
 
 class Change:
-    def __init__(self, root: str, path: str, new: str, old: str | None) -> None:
+    def __init__(self, root: str, path: str, new: str | None, old: str | None) -> None:
         self.path = path  # From the project's root.
         self.on_disk = os.path.join(root, path)
-        self.may_be_folder = not new and not os.path.isfile(self.on_disk)
-        self.new = new
+        self.may_be_folder = new is None and not os.path.isfile(self.on_disk)
+        self.new = new or ""
         self._old = old
 
     def old(self) -> str:
@@ -69,21 +70,19 @@ class Call:
         self.steps: list[Command | Change] = []
         self._project, self._branch, self._old = project, branch, old
         self._room = _MOST_CHANGES
+        self._switched: dict[Command, str] = {}
         if tool in SHELL_TOOLS:
             self._read_line(_text(given, "command"), cwd, tool == "PowerShell")
         elif tool in EDIT_TOOLS:
             for path, new, before in _written_by_tool(tool, given):
-                self.steps += self._changes(os.path.join(cwd, path), new, before)
+                self.steps += self._changes([os.path.join(cwd, path)], new, before)
         self.changes = [step for step in self.steps if isinstance(step, Change)]
-        self.programs = {step.program for step in self.steps if isinstance(step, Command)}
+        self.commands = [step for step in self.steps if isinstance(step, Command)]
 
     def branch_at(self, command: Command) -> str:
         """The branch that `command` runs on, after a `cd` or a switch earlier on the line."""
-        for step in reversed(self.steps[: self.steps.index(command)]):
-            if isinstance(step, Command) and (branch := _branch_chosen_by(step)):
-                return branch
-        if self._branch is not None:
-            return self._branch
+        if self._switched[command] or self._branch is not None:
+            return self._switched[command] or self._branch or ""
         is_elsewhere = command.program == "git" and command.words[1:2] == ["-C"]
         folder = command.path(command.words[:3][-1].value) if is_elsewhere else command.cwd
         is_there = os.path.isabs(folder) and os.path.isdir(folder)
@@ -96,7 +95,7 @@ class Call:
         commands = Line(text, cwd, is_powershell, known).commands
         own = {each.streams for each in commands if is_dog(each)}
         own |= {streams.pipe.streams for streams in own if streams.pipe}
-        start, echoed = 0, []
+        start, branch, echoed = 0, "", []
         for command in commands:
             if command.streams.pipe is None:
                 start = len(self.steps)
@@ -104,31 +103,30 @@ class Call:
                 echoed.append(command.output_text() or "")
             # What a pipeline writes counts as written first: in `make | tee log`, make came last.
             for path, new, old in _written_by(command, echoed):
-                self.steps[start:start] = self._changes(command.path(path), new, old, expands=True)
+                self.steps[start:start] = self._changes(self._named(command.path(path)), new, old)
             if command.words and command.streams not in own:
                 self.steps.append(command)
+                self._switched[command] = branch
+                branch = _branch_chosen_by(command) or branch
 
-    def _changes(self, path: str, new: str, old: str | None, expands: bool = False) -> list[Change]:
-        if (
-            self._room <= 0
-            or len(path) > _LONGEST_PATH
-            or not (is_path(path) and os.path.isabs(path))
-        ):
-            return []
-        paths = alternatives(path) if expands else [path]
-        if expands and ("*" in path or "?" in path):
+    def _named(self, path: str) -> list[str]:
+        """The paths that a shell makes of `path`. A glob also stands for itself."""
+        paths = alternatives(path) if self._room > 0 and len(path) < _LONGEST_PATH else []
+        if paths and path.startswith(self._project.root) and ("*" in path or "?" in path):
             from glob import iglob
 
-            paths += islice((found for each in paths[:] for found in iglob(each)), self._room)
+            return [*paths, *islice((each for glob in paths for each in iglob(glob)), self._room)]
+        return paths
+
+    def _changes(self, paths: list[str], new: str | None, old: str | None) -> list[Change]:
+        """One for each name that a path has in the project, following links."""
+        new = None if any(path.endswith("/") for path in paths) else new
+        paths = [path for path in paths[: self._room] if os.path.isabs(path) and is_path(path)]
         self._room -= len(paths)
-        paths += map(os.path.realpath, paths[:])
-        inside = (
-            self._project.relative(each) for each in paths if not each.startswith(dog_home(""))
-        )
+        names = [*paths, *map(os.path.realpath, paths)]
+        inside = {self._project.relative(each) for each in names if not is_inside(each, dog_home())}
         old = self._old if old is None else old
-        return [
-            Change(self._project.root, each, new, old) for each in dict.fromkeys(inside) if each
-        ]
+        return [Change(self._project.root, each, new, old) for each in sorted(filter(None, inside))]
 
 
 def is_dog(command: Command) -> bool:
@@ -187,7 +185,9 @@ def _written_by(command: Command, echoed: list[str]) -> Iterator[Write]:
     elif program in ("cp", "mv", "rm"):
         names = _files(command, [word for word in arguments if not word.startswith("-")])
         folder = _values_of(arguments, "-t", "--target-directory")
-        yield from ((path, "", "") for path in _copied_or_removed(command, program, names, folder))
+        yield from (
+            (path, None, "") for path in _copied_or_removed(command, program, names, folder)
+        )
 
 
 def _written_from_input(command: Command) -> list[Write]:
@@ -223,7 +223,8 @@ def _edited_in_place(command: Command) -> list[Write]:
         is_in_place |= "i" in letters or word.startswith(("--in-place", "--inplace"))
         is_script_next = letters.endswith(("e", "f")) or word in ("--expression", "--file")
         if command.program != "yq" and (is_script_next or word.startswith("--expression=")):
-            scripts.append(word.value if word.head != word or "=" in word else next(arguments, ""))
+            attached = word.removeprefix(word.head) or word.partition("=")[2]
+            scripts.append(attached or next(arguments, ""))
         elif word and not word.startswith("-") and word not in ("e", "eval", ".bak"):
             names.append(word)
     if not is_in_place:
@@ -246,7 +247,7 @@ def _files(command: Command, names: list[Word]) -> list[str]:
         globs = _values_of(lister.words, "-name", "-iname", "--include", "-g", "--glob")
         plain = [word.value for word in lister.words[1:] if word[:1] != "-" and word not in globs]
         starts = plain[1:] if lister.program != "find" else plain[:1]
-        listed = [f"{start}/{glob}" for start in starts or ["."] for glob in globs or ["*"]]
+        listed = [f"{start}/{glob}" for start in starts or ["."] for glob in globs or [""]]
     at = paths.index("{}") if "{}" in paths else len(paths)
     return [*paths[:at], *listed[:_MOST_CHANGES], *paths[at + 1 :]]
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
+from itertools import dropwhile
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.patterns import wildcard
 from dog_memory.core.runners import is_assignment, program_name
-from dog_memory.triggers.calls import short_options
+from dog_memory.triggers.calls import Call, short_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,13 +28,11 @@ def words_of(pattern: str) -> list[list[str]]:
         import shlex
 
         try:
-            words = shlex.split(pattern.replace("\\", "\\\\") if "'" not in pattern else pattern)
+            words = shlex.split(pattern)
         except ValueError:
             raise DogError("a quote is not closed") from None
     if any(word in _SHELL_OPERATORS for word in words):
-        raise DogError(
-            "a pattern is one command, with no `&&`, `;`, `>` or pipe; `a|b` has no spaces"
-        )
+        raise DogError("a pattern is one command, with no `&&`, `>` or pipe; `a|b` has no spaces")
     at = next((n for n, word in enumerate(words) if not is_assignment(word)), 0)
     return [word.split("|") for word in (*words[at : at + 1], *words[:at], *words[at + 1 :])]
 
@@ -45,21 +44,27 @@ def check(pattern: str, has_program: bool = True) -> None:
     if _NO_MORE in words[:-1]:
         raise DogError("`$` can only be the last word")
     for name in words[0] if has_program else ():
-        if not name.strip("*.$") or _is_option(name):
+        if name.strip("*") in ("", "...", "$") or _is_option(name):
             raise DogError("the first word must name a program, and cannot be a bare `*`")
 
 
-def could_match(pattern: str, programs: set[str]) -> bool:
-    """A quick first look, which spares most patterns a closer one."""
-    return any("*" in name or program_name(name) in programs for name in words_of(pattern)[0])
+def could_match(pattern: str, call: Call) -> bool:
+    """A quick first look, which spares most patterns a closer one at each command."""
+    (names, *words), known = words_of(pattern), _vocabulary(call)
+    return any("*" in name or program_name(name) in known for name in names) and all(
+        any(not each.isalpha() or each in known for each in word) for word in words
+    )
+
+
+@lru_cache(maxsize=1)
+def _vocabulary(call: Call) -> set[str]:
+    words = [word for command in call.commands for word in (command.program, *command.words)]
+    return {_bare(word.rpartition("=")[2]) for word in words}
 
 
 def matches(pattern: str, command: Command) -> bool:
-    programs, *words = words_of(pattern)
-    if not any(_is_program(name, command) for name in programs):
-        return False
-    arguments = command.words[1:]
-    if _asks_only(arguments, words):
+    (programs, *words), arguments = words_of(pattern), command.words[1:]
+    if not any(_is_program(name, command) for name in programs) or _asks_only(arguments, words):
         return False
     present = [*arguments, *command.variables]
     is_closed = words[-1:] == [_NO_MORE]
@@ -75,16 +80,15 @@ def has_all(words: str, command: Command) -> bool:
     commands = command.with_wrappers()
     present = [word for each in commands for word in each.words] + command.variables
     plain = [*present, *(word.partition("=")[2] for word in present if word.startswith("-"))]
-    plain += [each.program for each in commands]
 
     def is_there(name: str) -> bool:
         if _is_option(name):
             return _has_option(name, present)
-        return (
-            any(_is_operand(name, word) for word in plain) or name.rstrip("3") == "python" in plain
-        )
+        is_program = "/" not in name and any(_is_program(name, each) for each in commands)
+        return is_program or any(_is_operand(name, word) for word in plain)
 
-    return all(any(map(is_there, word)) for word in words_of(words) if word != _ANY_OPERANDS)
+    wanted = (word for word in words_of(words) if word not in (_ANY_OPERANDS, _NO_MORE))
+    return all(any(map(is_there, word)) for word in wanted)
 
 
 def texts_of(command: Command) -> list[str]:
@@ -101,42 +105,46 @@ def texts_of(command: Command) -> list[str]:
     return texts if heredoc is None else [*texts, heredoc]
 
 
-def hides_text(command: Command) -> bool:
-    """Whether an argument, after a subcommand and its options, is wholly a `$…` or in backticks."""
-    words = command.words[1:]
-    first = next((n for n, word in enumerate(words) if word[:1].isalpha()), -1)
-    return any(
-        word.removeprefix(word.head if word.startswith("-") else "").startswith(("$", "`"))
-        and (word != word.value or not word.is_known)
-        for word in words[first + 1 :]
-    )
+def hides_text(command: Command, patterns: list[str]) -> bool:
+    """Whether an option's value is a `$…` or in backticks, so that its text cannot be seen.
+
+    Only the options that the patterns name count; if they name none, all after the subcommand.
+    """
+    named = [
+        each for text in patterns for word in words_of(text) for each in word if each[:1] == "-"
+    ]
+    words = list(dropwhile(lambda word: not (named or word[:1].isalpha()), command.words[1:]))
+    for before, word in zip([*words[:1], *words], words):
+        option, value = (word, word[len(word.head) :]) if word[:1] == "-" else (before, word)
+        is_unseen = value.startswith(("$", "`")) and (word != word.value or not word.is_known)
+        if is_unseen and any(_has_option(each, [option]) for each in named or ["-*"]):
+            return True
+    return False
 
 
 def _is_program(name: str, command: Command) -> bool:
-    if "*" in name and "/" in name:
+    folder, _, last = name.rpartition("/")
+    if folder and "*" in last:
         return wildcard(f"*/{name.removeprefix('./')}", f"/{command.words[0]}")
     # `python3` stands for every Python, but `python2` and `python3.8` only for themselves.
-    written = name.rpartition("/")[2]
-    if (
-        written != program_name(name)
-        and written[-1:].isdigit()
-        and written[-2:] not in ("n3", "p3")
-    ):
-        return "@" in written or command.words[0].rpartition("/")[2].startswith(written)
-    return wildcard(program_name(name), command.program)
+    version = last.removeprefix(program_name(last))
+    if version[:1].isdigit() and version != "3":
+        return command.words[0].rpartition("/")[2].startswith(last)
+    return wildcard(program_name(last), command.program)
 
 
 def _asks_only(arguments: list[Word], words: list[list[str]]) -> bool:
     """`--version 2` chooses a version. A pattern that names either option is about it."""
+    first = arguments[0] if arguments else None
     return any(
-        (word == "--help" or (word == "--version" and following.startswith("-")))
+        (word == "--help" or (word == "--version" and (following[:1] == "-" or word is first)))
         and not any(word in each for each in words)
         for word, following in zip(arguments, [*arguments[1:], "-"])
     )
 
 
 def _is_option(word: str) -> bool:
-    return (word.startswith("-") and word != "-") or is_assignment(word)
+    return (word.startswith("-") and word != "-") or is_assignment(word.replace("*", "x"))
 
 
 def _has_option(option: str, words: list[Word]) -> bool:
@@ -154,14 +162,9 @@ def _has_option(option: str, words: list[Word]) -> bool:
         )
     if any(wildcard(name, word.partition("=")[0]) for word in words):
         return True
-    groups = [
-        each for each in map(short_options, words) if len(name) == 2 or len(each) <= _MOST_JOINED
-    ]
-    return (
-        name[1:].isalnum()
-        and len(name) <= _MOST_JOINED + 1
-        and set(name[1:]) <= set("".join(groups))
-    )
+    letters, groups = name[1:], map(short_options, words)
+    found = "".join(each for each in groups if len(letters) == 1 or len(each) <= _MOST_JOINED)
+    return 0 < len(letters) <= _MOST_JOINED and set(letters) <= set(found)
 
 
 def _operands(arguments: list[Word], named: set[str]) -> list[tuple[str, bool]]:

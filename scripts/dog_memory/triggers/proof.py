@@ -119,7 +119,7 @@ class Replay:
     """What one entry's triggers would have done in the project's past sessions."""
 
     def __init__(self, entry: Entry) -> None:
-        self.triggers = [Trigger(fields, str(id(self))) for fields in readable_in(entry)]
+        self.triggers = [Trigger(fields) for fields in readable_in(entry)]
         self.held = 0
         self.calls = 0
         self.examples: list[str] = []

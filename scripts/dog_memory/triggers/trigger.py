@@ -148,12 +148,12 @@ class Trigger:
     def note_as_slow(self) -> None:
         """So that `doctor` can name it."""
         try:
-            append_quickly(cache_path("slow-triggers", self.key()), b"")
+            append_quickly(cache_path("triggers-too-slow", self.key()), b"")
         except OSError:
             return
 
     def was_slow(self) -> bool:
-        return os.path.exists(cache_path("slow-triggers", self.key()))
+        return os.path.exists(cache_path("triggers-too-slow", self.key()))
 
     def advice(self) -> str:
         """What to do instead, in a line."""
@@ -169,7 +169,7 @@ class Trigger:
         """The steps of the call that it fires on. Raises TooSlowError."""
         if "edit" in self.fields:
             return [change for change in call.changes if self._fires_on_change(change)]
-        if not any(commands.could_match(each, call.programs) for each in self.fields["run"]):
+        if not any(commands.could_match(each, call) for each in self.fields["run"]):
             return []
         ran_before, is_on_the_line = self.key() in history.ran, False
         for step in call.steps:
@@ -202,9 +202,10 @@ class Trigger:
         texts = commands.texts_of(command)
         if "with" in fields and not any(count(each, texts) for each in fields["with"]):
             return False
-        return "without" not in fields or not (
-            commands.hides_text(command) or any(count(each, texts) for each in fields["without"])
-        )
+        if "without" not in fields:
+            return True
+        is_unseen = commands.hides_text(command, fields["run"])
+        return not is_unseen and not any(count(each, texts) for each in fields["without"])
 
     def _fires_on_change(self, change: Change) -> bool:
         if not self._covers("edit", change) or self._covers("unless", change):
@@ -283,7 +284,7 @@ def sentence_for(fields: Fields) -> str:
         "adds": " that adds text matching {}",
         "branch": " on the branch {}",
         "with": " when an argument matches {}",
-        "without": " when no argument matches {}",
+        "without": ", unless an argument matches {}",
         "needs": " until {} has passed",
         "unless": ", except with {}" if "run" in fields else ", except in {}",
         "then": ", reminds the agent to run {}",
