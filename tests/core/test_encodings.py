@@ -142,6 +142,7 @@ def test_random_bytes_are_never_text():
             detect(chance.randbytes(chance.choice([64, 200, 4000])))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "codec", "is_supported"),
     [

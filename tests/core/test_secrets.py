@@ -73,6 +73,9 @@ IN_CONTEXT = [
     ("CREATE USER app IDENTIFIED BY '{}';", "hunter"),
     ("<password>{}</password>", "hunter"),
     ("POSTGRES_PASSWORD={}", "my_own_words"),
+    ("password={}", "topsecret"),
+    ("PASSWORD={}", "jane.doe99"),
+    (r"{{\"password\":\"{}\"}}", "hunter"),
     ("POSTGRES_PASSWORD: {}", "swordfish"),
     ("密码是{}，别外传", "123456"),
     ("https://example.com/?token={}&page=2", "abc123def"),
@@ -122,6 +125,8 @@ Parse error, unexpected token: 'return'
 `SMTP_PASSWORD`: Login of the mailbox. CI_TOKEN: write-only in pipelines
 Send Bearer tokens/headers, or bearer authentication
 password: SecretStr
+secret: s3-creds, private_key = id_ed25519, token: v2.3.1, per token: $0.002, 密码为8-20位
+The password is in 1Password, password = user1.password, second_pass=enabled
 const token = reply.data?.login?.token; secret = config?.read("a")
 mysql -p* or mysql * -p?* or curl -u *:* or https://*:*@host or sshpass -p * ssh
 PGPASSWORD=* psql, --password=.+, API_TOKEN=ghp_*, token=[a-z0-9]{32}, mysql -p\\S+

@@ -34,12 +34,12 @@ _BASE64_PREFIXES = ("ATATT", "ABSK", "bedrock-api-key-", "ops_eyJ", "glc_", "snt
 _SHAPES = {
     **{each: re.escape(each) + r"(?P<body>[\w-]{10,}(?:\.[\w-]+){0,9})" for each in _PREFIXES},
     **{each: each + r"(?P<body>[\w+/=-]{20,})" for each in _BASE64_PREFIXES},
-    **{each: each + r"(?P<body>[A-Z0-9]{16,})" for each in ("AKIA", "ASIA")},
-    "eyJ": r"(?<![_-])(?P<body>eyJ[\w-]{8,4096}\.[\w-]{8,}\.[\w-]{4,})",
+    **{each: each + "[A-Z0-9]{16,}" for each in ("AKIA", "ASIA")},
+    "eyJ": r"(?<![_-])eyJ[\w-]{8,4096}\.[\w-]{8,}\.[\w-]{4,}",
     "hooks.slack": r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<body>[\w/]{20,})",
     "/api/webhooks/": r"discord(?:app)?\.com/api/webhooks/\d+/(?P<body>[\w-]{30,})",
     ":AA": r"(?:bot)?\d{8,10}:AA(?P<body>[\w-]{30,})",
-    "dapi": r"dapi(?P<body>[0-9a-f]{32})",
+    "dapi": r"dapi[0-9a-f]{32}",
 }
 # A word begins after an escape too: \n, \x3d, \u003d, %3D, %253D, or the end of a colour code.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\.|\dm)|(?<=%..)|(?<=\\x..)|(?<=%25..)|(?<=\\u....))"
@@ -70,8 +70,8 @@ _PASSWORDS = "password passwd passphrase pwd _pass passwort 密码 口令 パス
 _NAMES = (*_PASSWORDS, "token", "secret", "credential", "密钥", "令牌")
 _KEY_KINDS = "api access secret private auth signing encryption account master license".split()
 _ASSIGNMENT = (
-    r"(?P<closing>[\"'*`]{0,2})"
-    r"(?P<sign>[ \t]{0,40}(?::=|=>|[=:：])\*{0,2}[ \t]{0,40}| is |[是为は] ?| )(?P<quote>[\"'`])?"
+    r"(?P<closing>\\?[\"'*`]{0,2})(?P<sign>[ \t]{0,40}(?::=|=>|[=:：])\*{0,2}[ \t]{0,40}"
+    r"| is |[是为は] ?| )(?P<quote>\\\"|[\"'`])?"
     r"(?P<secret>(?(quote)(?![\s,)])[^\n]{1,4096}?(?=(?P=quote))"
     r"|(?:(?!&\w{1,40}=|\\[nr\"])[!#-&(-+\--:<-_a-~]){1,4096}))"
 )
@@ -83,17 +83,20 @@ _DOUBTFUL = (
     r"(?<!_ID)(?<!_SHA)(?<!_NAME|_FILE|_PATH)[\"']? ?[=:] ?[\"']?(?P<secret>[\w+/%.-]{16,4096}=*)"
 )
 # The start of what stands for a secret: a variable, a template, a pattern or a placeholder.
-_PLACEHOLDER = r"""(?ix) \$[{(] | [%\#]?[{(] | [<\[\\:=] | [~.]{1,2}[/*+] | [\W_]*$ | \$\w+$
-    | [$%&*@]+[a-z_.:]+[%*]*$ | [a-z_-]*\*+$ | (pass|password|secret|token)$
+_PLACEHOLDER = r"""(?ix) \$[{(\d] | [%\#]?[{(] | [<\[\\:=] | [~.]{1,2}[/*+] | [\W_]*$
+    | (?-i:\$[A-Z\d_]+$) | [$%&*@!]+[a-z_.:]+[%*]*$ | [a-z_-]*\*+$ | (password|token)$
     | (?=\D*$).*(your|example|placeholder|redacted|xxxx|\*\*\*|\.\.\.)"""
 # The whole of what says where a secret is, or what it is like: a path, a type, a size, a method.
-_DESCRIPTION = r"""(?ix) (/|[a-z]:\\|\w+://).* | [\w.-]+/[\w./-]+
-    | @?\w+(([?!&]?\.|::|->)[a-z_]\w*)+[?!]?
-    | true|false|none|null|undefined|required|optional|hashed|text|bytes|varchar|[a-z]*str(ing)?
-    | \d+([.,]\d+\S{0,4}|-[a-z-]+|[kmgt]?b|[mnu]?s|[kmhd%]|min|bits?|bytes|chars)
+_DESCRIPTION = r"""(?ix) (/|[a-z]:\\|arn:).* | true|false|none|null|undefined|required|optional|todo
+    | hashed|[bs]crypt|text|bytes|varchar | \w*(str|string|field|array)
+    | \d+([.,~-]\d\S{0,6}|-[a-z-]+|[kmgt]?b|[mnu]?s|[kmhd%]|min|bits?|bytes|chars)
     | (base|sha|md|argon|pbkdf|utf|oauth|aes|rsa|sm|[hre]s|ed|uuid|u?int)-?v?\d[\d.]*(id)?(-\w+)?"""
-# One part of a name: word, WORD, camelCaseWords, any of them with a short number.
-_WORDS = r"(?:[A-Z]{0,15}|[A-Z]?[a-z]{1,15})(?:\d{0,3}[A-Z][a-z]{2,15}){0,6}(?:\d{0,6}|[A-Z]{2,4})"
+_VARIABLE = r"(?:Token|Key|Secret|Password|[._]password)$"
+# One part of a name: word, WORD or camelCaseWords, with short numbers; or a number and its unit.
+_WORDS = (
+    r"(?:[A-Z]{0,15}|[A-Z]?[a-z]{1,15})(?:\d{0,3}[A-Z][a-z]{2,15}){0,6}(?:\d{0,6}|[A-Z]{2,4})"
+    r"|\d{1,4}[a-z]{1,2}"
+)
 
 
 def redact(text: str) -> tuple[str, list[str]]:
@@ -168,12 +171,12 @@ def _value(found: re.Match[str]) -> str:
 
 
 def _is_given(found: re.Match[str]) -> bool:
-    return not re.match(_PLACEHOLDER, _value(found))
+    return _is_random(found) or not re.match(_PLACEHOLDER, _value(found))
 
 
 def _is_token(found: re.Match[str]) -> bool:
     """A prefix may begin a name too, as in npm_config_registry."""
-    return not _is_words(found["body"])
+    return "body" not in found.re.groupindex or not _is_words(found["body"])
 
 
 def _is_words(value: str) -> bool:
@@ -189,7 +192,7 @@ def _is_random(found: re.Match[str]) -> bool:
 def _could_be_secret(found: re.Match[str]) -> bool:
     """A generated value is one anywhere. The more like a word, the surer its place must be."""
     value, name, sign, quote = _value(found), found["name"], found["sign"], found["quote"]
-    is_password = name.lower() in _PASSWORDS
+    is_password = name.lower() in _PASSWORDS and name != "_pass"  # as in second_pass
     is_call = not quote and re.match(r"[A-Za-z_@][A-Za-z_.:?]*(?:\.\w+)?[(\[<]", value)
     is_public = name == "signingkey" or "://" in value or (name.lower() == "pwd" and "/" in value)
     if is_call or is_public or len(value) < (4 if is_password else 6) or not _is_given(found):
@@ -204,23 +207,26 @@ def _could_be_secret(found: re.Match[str]) -> bool:
         return is_password and bool(re.fullmatch(r"[A-Za-z][^-/.]{3,}\d[^-/.]*", value))
     if value.isdigit():
         return is_password or len(value) >= 10
-    is_like_a_name = re.fullmatch(r"[A-Za-z _-]+(?:[_-]v?\d+|\d+(?:Token|Key))?[:?!]?", value)
-    if is_like_a_name and _is_words(value) and not (is_password and re.search(r"\d", value)):
-        return _is_set_to_words(found, is_password)
-    return True
+    # Words with a number make a password, as in Summer-2024, but the name of a key: s3-creds.
+    is_joined = re.search(_VARIABLE if is_password else f"[-_./:=]|{_VARIABLE}", value)
+    if not _is_words(value) or (re.search(r"\d", value) and not is_joined):
+        return True
+    return _is_set_to_words(found, is_password)
 
 
 def _is_set_to_words(found: re.Match[str], is_password: bool) -> bool:
     """Whether they are given as a setting, and are not the name of a variable or a description."""
     value, name, sign = _value(found), found["name"], found["sign"]
-    is_quoted = found["quote"] in ("'", '"')
+    is_quoted = found["quote"] not in (None, "`")
     following = found.string[found.end() : found.end() + 1]
-    if "_" in value or value.lower().endswith(("token", "key", "secret", "password")):
-        is_setting = name.isupper() or (is_quoted and is_password)
-        return is_setting and (is_quoted or sign == "=") and not value.isupper()
+    if re.search(r"[./:=]|->|^[A-Z\d]*_[A-Z\d_]*$", value):
+        return is_quoted and is_password and not value.isupper()
+    if "_" in value or re.search(_VARIABLE, value):
+        return (is_quoted and is_password) or (name.isupper() and (is_quoted or sign == "="))
     if is_quoted:
         return is_password or "=" in sign or bool(found["closing"]) or len(value) > 11
     if sign == "=":
-        return following != "," and not found["secret"].endswith(")")
+        is_argument = following == "," or found["secret"].endswith(")")
+        return not is_argument and value != name and name != "_pass"
     is_setting = name.isupper() or (is_password and "=" not in sign) or len(value) >= 20
     return is_setting and sign != " is " and following in ("", "\n", "\r", "，", "。")
