@@ -7,6 +7,7 @@ import sys
 from tests.benchmarks import corpus
 from tests.benchmarks.measuring import FLOOR, place, print_table
 from tests.benchmarks.peers import Mulch, Pipeline
+from tests.benchmarks.week import learn_notes
 from tests.support.launcher import LAUNCHER
 
 RUNS = 30
@@ -83,10 +84,36 @@ def column(size):
     return cells
 
 
+def fill_everything(here):
+    """10,000 learnings, the user's global ones, a team's, notes, and 300 other projects."""
+    here.save(corpus.padded(10_000))
+    memories = corpus.project_memories()
+    here.save([{**each, "scope": "global"} for each in memories[:100]])
+    team = here.project / ".dog/learnings"
+    team.mkdir(parents=True)
+    for number, memory in enumerate(memories[100:200]):
+        (team / f"t{number}.json").write_text(json.dumps(memory))
+    learn_notes(here, 370)
+    for number, memory in enumerate(memories[200:500]):
+        folder = here.home / f".dog/projects/git@example-com-team-other{number}-git"
+        folder.mkdir()
+        (folder / "learnings.jsonl").write_text(json.dumps(memory) + "\n")
+    here.dog("hook", "--background", stdin=here.event("SessionStart"))
+
+
+def rows_with_everything():
+    with place() as here:
+        fill_everything(here)
+        for name, calls in reading_jobs(here):
+            if name.startswith("Hook"):
+                yield [name, f"{here.floors(calls):.2f}"]
+
+
 def main(sizes=SIZES):
     columns = [column(size) for size in sizes]
     rows = ([name, *(each[name] for each in columns)] for name in columns[0])
     print_table(["Times the floor", *(f"{size:,} learnings" for size in sizes)], rows)
+    print_table(["Times the floor", "With every kind of memory"], rows_with_everything())
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def run_why(call: Call) -> None:
     if not text:
         raise call.error("Give a prompt, a command or a path")
     chosen = select.to_give(
-        memory, select.about_prompt(memory, text), settings["recall.prompt.items"], ()
+        memory, select.about_prompt(memory, text), settings["recall.prompt.items"], []
     )
     given = {note.found.id: _about(note.found) for note in render.with_later(chosen)}
     weighed = _weighed(memory, text, select.LESSONS) | _weighed(memory, text, select.NOTES)

@@ -8,7 +8,7 @@ from dog_memory.hooks.event import ConversationLog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
     from dog_memory.core.settings import Settings
     from dog_memory.hooks.event import Answer, Event
@@ -69,7 +69,7 @@ def _about_files(event: Event, paths: list[str]) -> Answer:
 
 
 def recall(
-    event: Event, kind: str, find: Callable[[Memory], list[Found]], said: str = ""
+    event: Event, kind: str, find: Callable[[Memory], Iterable[Found]], said: str = ""
 ) -> Answer:
     """Give what `find` finds and the conversation lacks, and a hint if the user `said` no."""
     from dog_memory.core.settings import Settings

@@ -93,7 +93,7 @@ def on_task(event: Event) -> Answer:
                 os.remove(path)
                 ids = waiting
                 break
-    return recall(event, "prompt", lambda each: [*filter(None, map(each.get, ids))]) if ids else {}
+    return recall(event, "prompt", lambda each: filter(None, map(each.get, ids))) if ids else {}
 
 
 def _prepare_home(event: Event) -> None:

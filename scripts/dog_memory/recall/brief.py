@@ -20,7 +20,7 @@ from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, is_rule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
+    from collections.abc import Collection, Iterable, Sequence
 
     from dog_memory.store.entry import Found
     from dog_memory.store.memory import Memory
@@ -31,7 +31,7 @@ CHANGING, NEWEST, OTHERS = "About files now being changed:", "Newest:", "Also sa
 _OWN = (PROJECT, GLOBAL)
 _LONGEST_PIN, _LONGEST_NEW, _LEAST_NEW, _LONGEST_RULE, _LONGEST_OTHER = 900, 450, 200, 300, 120
 _NEWEST, _MOST_CHANGING, _MOST_USED = 3, 5, 10
-_SHORTEST_LINE, _USUAL_LINE = 12, 50
+_SHORTEST_LINE, _USUAL_LINE = 12, 40
 _GIT_STATUS_SECONDS = 0.3
 _LEFT_OUT = "{:,} more not shown. "
 _LOOK_FURTHER = f"For a title's full text, or to look further: {render.SEARCHING}."
@@ -60,32 +60,32 @@ class Brief:
         team = memory.newest(most, Filter(mark=RULES), [TEAM], oldest_first=True)
         for_rules = _length(OWN_RULES, (Item(each).line(_LONGEST_RULE) for each in own.found))
         for_pins = max(self._room - for_rules, self._room // 2)
-        self._give(PINS, self._notes(pins.found[: most // 8], _OWN), for_pins, _LONGEST_PIN)
-        self._list(PINS, self._notes(pins.found, _OWN), self._room, _LONGEST_RULE)
-        self._list(OWN_RULES, self._notes(own.found, _OWN), self._room, _LONGEST_RULE)
-        self._list(TEAM_RULES, self._notes(team.found, LESSONS), characters // 3, _LONGEST_RULE)
+        self._give(PINS, self._items(pins.found[: most // 8], _OWN), for_pins, _LONGEST_PIN)
+        self._list(PINS, self._items(pins.found, _OWN), self._room, _LONGEST_RULE)
+        self._list(OWN_RULES, self._items(own.found, _OWN), self._room, _LONGEST_RULE)
+        self._list(TEAM_RULES, self._items(team.found, LESSONS), characters // 3, _LONGEST_RULE)
         shown = sum(each.id in self._listed for each in own.found + team.found)
         self.rules_left_out = own.total + team.total - shown
 
     def add_index(self) -> None:
         memory = self.memory
-        most = self._room // _USUAL_LINE + len(self._listed)
-        own, team = (memory.newest(most, sources=each) for each in (_OWN, [TEAM]))
+        half = self._room // (2 * _USUAL_LINE) + len(self._listed) + _NEWEST
+        own = memory.newest(half, sources=_OWN)
+        team = memory.newest(max(2 * half - own.total, _NEWEST), sources=[TEAM])
         self.total = own.total + team.total
         # However many files a teammate adds, the user's own keep two of the three places.
-        recent = [each for each in own.found + team.found[:1] if self._may_list(each)]
-        recent.sort(key=lambda each: each.saved, reverse=True)
-        newest = self._notes([*recent, *filter(self._may_list, team.found)], _OWN, _NEWEST)
-        is_whole = own.total <= most
-        oldest = (
-            own.found[::-1]
-            if is_whole
-            else memory.newest(most, None, _OWN, oldest_first=True).found
-        )
+        recent = sorted(own.found + team.found[:1], key=lambda each: each.saved, reverse=True)
+        newest = self._items(filter(self._may_list, recent + team.found))[:_NEWEST]
+        oldest = own.found[::-1]
+        if own.total > half:
+            oldest = memory.newest(half, sources=_OWN, oldest_first=True).found
         by_turns = [each for pair in zip_longest(oldest, own.found) for each in pair if each]
         changing = [*filter(self._may_list, self._about_changing_files())]
-        others = [*self._most_used(), *by_turns, *team.found]
-        titles = self._notes([*changing, *filter(self._may_list, others)], _OWN, most)
+        others = [*changing, *self._most_used(), *by_turns, *team.found]
+        titles = self._items(filter(self._may_list, others))
+        # What could overturn one of the latest in a long list is listed before it.
+        latest = {each.id for each in own.found if own.total > 2 * half}
+        attach_later(memory, [each for each in titles if each.found.id not in latest], _OWN)
 
         # The newest are cut short before a title is left out.
         wanted = _length(CHANGING + OTHERS, (note.line(_LONGEST_OTHER) for note in titles))
@@ -134,11 +134,11 @@ class Brief:
         """A rule stands among the rules, whose room is limited for the team's."""
         return found.id not in self._listed and not is_rule(found.entry)
 
-    def _notes(self, found: list[Found], later_from: Iterable[str], most: int = -1) -> list[Item]:
+    def _items(self, found: Iterable[Found], later_from: Sequence[str] = ()) -> list[Item]:
         unique = {each.id: each for each in found if each.id not in self._listed}
-        notes = [Item(each) for each in list(unique.values())[: None if most < 0 else most]]
-        attach_later(self.memory, notes, tuple(later_from))
-        return notes
+        items = list(map(Item, unique.values()))
+        attach_later(self.memory, items if later_from else [], later_from)
+        return items
 
     def _give(self, heading: str, notes: list[Item], room: int, longest: int) -> None:
         self.memory.check([note.found for note in notes])

@@ -122,6 +122,8 @@ def framed(parts: Sequence[str]) -> str:
 
 def defused(text: str) -> str:
     """`text` with no tag that could pass for dog's frame or one of the client's."""
+    if "<" not in text and text.isascii():
+        return text
     first, *pieces = re.split("([<＜﹤])", text)
     for at in range(0, len(pieces), 2):
         following = pieces[at + 1]

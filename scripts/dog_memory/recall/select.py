@@ -13,7 +13,7 @@ from dog_memory.store.usage import id_of_instructions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from dog_memory.search.candidates import Selection
     from dog_memory.search.rank import Hit
@@ -34,7 +34,7 @@ _EVERYDAY_PROGRAMS = """
 _MOST_COMMANDS, _MOST_WORDS_OF_A_NAME = 2, 3
 # A word that more entries hold is too wide to be a lesson's subject.
 _MOST_ON_A_SUBJECT = 8
-_OPENING_TERMS = 12
+_OPENING_TERMS, _OPENING_OF_A_BODY = 12, 150
 _WORDS_OF_CHANGE = """
     abandoned anymore deprecated dropped gone left longer migrated moved now obsolete removed
     replaced retired reverted stopped switched upgraded 不再 改用 改为 弃用
@@ -42,13 +42,13 @@ _WORDS_OF_CHANGE = """
 _MOST_OWN_LINES, _LONGEST_CORRECTION, _SHARE_OF_A_REPEAT = 5, 1000, 0.6
 
 
-def about_prompt(memory: Memory, prompt: str) -> list[Found]:
+def about_prompt(memory: Memory, prompt: str) -> Iterator[Found]:
     from dog_memory.search.relevance import clearly_relevant
 
     return _searched(memory, lambda among: clearly_relevant(among, prompt))
 
 
-def about_failure(memory: Memory, command: str, error: str, powershell: bool) -> list[Found]:
+def about_failure(memory: Memory, command: str, error: str, powershell: bool) -> Iterator[Found]:
     """What explains the failure as a whole, then what names the command."""
     from dog_memory.search.relevance import clearly_relevant, naming
 
@@ -93,26 +93,30 @@ def about_files(memory: Memory, full_paths: Sequence[str]) -> list[Found]:
         for end in range(1, len(parts))
         for slash in ("", "/")
     ]
-    return [found for cited in (paths, around) for found in memory.citing(cited, _MOST_CITING)]
+    found = memory.citing(paths + around, _MOST_CITING)
+    return memory.citing(paths, _MOST_CITING) + found if around and len(found) > 1 else found
 
 
-def _searched(memory: Memory, search: Callable[[list[Selection]], list[Hit]]) -> list[Found]:
+def _searched(memory: Memory, search: Callable[[list[Selection]], list[Hit]]) -> Iterator[Found]:
     """Lessons are judged apart from notes and come first, so no number of notes displaces one."""
-    chosen = memory.relevant(search, LESSONS)
+    yield from memory.relevant(search, LESSONS)
     taken: set[tuple[object, str]] = set()
     for found in memory.relevant(search, NOTES) if memory.bases else ():
         notes = {(found.entry.get("base"), path) for path in found.entry["files"]}
         notes.add((None, lesson_of(found.entry)))  # A base and its clone hold equal ones.
         if taken.isdisjoint(notes):
             taken |= notes
-            chosen.append(found)
-    return chosen
+            yield found
 
 
-def to_give(memory: Memory, found: list[Found], most: int, known: Collection[str]) -> list[Item]:
+def to_give(memory: Memory, found: Iterable[Found], most: int, known: list[str]) -> list[Item]:
     """The first that are not `known` by their keys: `most` of them, with their later ones."""
-    unique = {note.key: note for note in map(Item, found) if note.key not in known}
-    notes = list(unique.values())[:most]
+    notes: list[Item] = []
+    for note in map(Item, found):
+        if note.key not in (*known, *(each.key for each in notes)):
+            notes.append(note)
+        if len(notes) >= most:
+            break
     attach_later(memory, notes)
     chosen: list[Item] = []
     for note in notes:
@@ -153,21 +157,20 @@ def _on_the_same_subject(among: list[Selection], notes: list[Item]) -> list[tupl
     from dog_memory.search.query import Query
     from dog_memory.search.rank import Hit
 
-    titles = {note: set(terms(note.title())) for note in notes}
     indexes = [selection.index for selection in among]
     query = Query(" ".join(note.title() for note in notes), indexes, is_literal=True)
     telling = {each.term for each in query.all_concepts if each.kind == TELLING}
     query.concepts = [each for each in query.all_concepts if 1 < each.holders <= _MOST_ON_A_SUBJECT]
     rare, of_change = query.terms(), set(terms(_WORDS_OF_CHANGE))
+    titles = {note: set(terms(note.title())) for note in notes}
     pairs = []
     for selection in among:
         for row, *fields in selection.index.documents(matching_rows(selection, query)):
             hit, heading = Hit(selection, row, fields), set(fields[0].split())
             opening = heading.union(fields[3].split(None, _OPENING_TERMS)[:_OPENING_TERMS])
-            for note, title in titles.items():
-                shared = title & opening & rare
-                if not shared:
-                    continue
+            shared = opening & rare
+            for note in [note for note, title in titles.items() if not shared.isdisjoint(title)]:
+                title = titles[note]
                 is_alike = 4 * len(title & heading) >= len(title) + len(heading)
                 subject = title & telling or title
                 is_changed = 2 * len(subject & opening) >= len(subject) and opening & of_change
@@ -209,7 +212,7 @@ def repeated_by(memory: Memory, correction: str) -> tuple[str, str]:
 def _repeats(said: set[str], rule: str, detail: str = "") -> bool:
     """Whether most of what was said is in the rule, or most of the rule in what was said."""
     main = _main_terms(rule)
-    shared = said & main.union(terms(detail))
+    shared = said & main.union(terms(detail[:_OPENING_OF_A_BODY]))
     if len(shared) < 2 or said.isdisjoint(main):
         return bool(said) and said <= main
     return max(len(shared) / len(said), len(said & main) / len(main)) >= _SHARE_OF_A_REPEAT
