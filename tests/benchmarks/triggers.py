@@ -12,7 +12,7 @@ sys.path.insert(0, str(ROOT / "scripts"))
 
 from dog_memory.core.project import find_project
 from dog_memory.triggers.calls import Call
-from dog_memory.triggers.trigger import History, Trigger, events_of, readable_in
+from dog_memory.triggers.trigger import History, Trigger, events_of, firing, readable_in
 
 RUNS = 30
 # The data has no triggers for the rules about what must follow an edit. These are model-written,
@@ -39,9 +39,7 @@ def triggers_of(rule):
 
 def is_caught(triggers, call):
     """In a fresh conversation: held, or still owed when the turn ends."""
-    holding = (each for each in triggers if not each.is_reminder)
-    is_held = any(each.fires_on(call, History()) for each in holding)
-    return is_held or bool(History(events_of(call, triggers, True)).owed)
+    return bool(firing(triggers, call, History()) or History(events_of(call, triggers, True)).owed)
 
 
 def quality_rows(project, rules):

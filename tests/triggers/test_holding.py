@@ -172,8 +172,8 @@ def test_a_call_that_passes_loads_no_database(dog, triggers):
 
 
 def test_broken_and_slow_triggers_are_passed_over_and_named(dog):
-    stock({"run": "git push", "with": "("}, {"run": "git", "with": "^x(y+)+$"}, "junk", PUSH)
-    assert decision(dog, f"git push -f x{'y' * 50}z") == "deny"
+    stock({"run": "git push", "with": "("}, {"run": "git", "with": "^.x(y+)+$"}, "junk", PUSH)
+    assert decision(dog, f"git push -f ax{'y' * 50}z") == "deny"
     said = " ".join(problems_of(entries_in(store_of())[0]))
     assert "too long" in said
     assert [f"trigger {n}" in said for n in (1, 2, 3, 4)] == [True, True, True, False]

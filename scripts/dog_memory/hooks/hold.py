@@ -6,7 +6,6 @@ What a session has done is kept as checksums, one event a line: never a command 
 from __future__ import annotations
 
 import os
-import time
 
 from dog_memory.core.files import append_quickly, remove
 from dog_memory.core.paths import name_for, state_path
@@ -14,7 +13,7 @@ from dog_memory.triggers.active import lessons_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from typing import Any
 
     from dog_memory.hooks.event import Answer, Event
     from dog_memory.triggers.active import Lesson
@@ -22,16 +21,13 @@ if TYPE_CHECKING:
     from dog_memory.triggers.trigger import Trigger
 
 _HOLDS, _HISTORY = "holds", "history"
-_SECONDS_TO_MATCH = 3
-_ROOM, _LONGEST_BODY = 8000, 1500
+_ROOM = 8000
 _HELD = """\
 dog held this call before it ran, because it goes against the saved lesson above. This is no \
 fault. Do what the lesson says, and do not look for another way to make the same call."""
 _TO_OVERRULE = """\
 Only if the user asked for exactly this, send the same call again, unchanged, to overrule it."""
-_TO_ASK = (
-    "Only the user may overrule it. If they asked for exactly this, send it again to ask them."
-)
+_TO_ASK = "Only the user may overrule it. If they asked for exactly this, send it again to ask."
 _TO_CONFIRM = "dog asks because this call goes against the saved lesson above."
 _OWED = """\
 This turn made a change that the saved lesson above covers, and has not done what it asks since. \
@@ -40,22 +36,28 @@ Do that now, or tell the user why not."""
 
 def before_call(event: Event) -> Answer:
     lessons = lessons_for(event.project())
-    fired = list(_firing(event, lessons)) if lessons else []
-    if not fired:
+    if not lessons:
         return {}
+    from dog_memory.triggers.trigger import History, firing
+
+    fired = firing(_triggers_of(lessons), _call_of(event), History(_events(event, _HISTORY)))
+    return _hold(event, lessons, fired) if fired else {}
+
+
+def _hold(event: Event, lessons: list[Lesson], fired: list[tuple[Trigger, list[Any]]]) -> Answer:
     from dog_memory.store import usage
 
     past, call = set(_events(event, _HOLDS)), _name_of_call(event)
     held, repeated, overruled, noted = [], [], set(), []
-    for trigger, paths in fired:
-        this, *files = (
-            name_for(f"{event.agent_id} {trigger.entry_id} {x}") for x in (call, *paths)
-        )
-        freed = [f"free {each}" for each in files]
+    for trigger, steps in fired:
+        whose, fields = f"{event.agent_id} {trigger.entry_id}", trigger.fields
+        is_about_files = "edit" in fields and "adds" not in fields and not fields.get("strict")
+        freed = [f"free {name_for(f'{whose} {step.path}')}" for step in steps if is_about_files]
+        this = name_for(f"{whose} {call}")
         if f"held {this}" not in past and not (freed and past.issuperset(freed)):
             held.append(trigger)
             noted.append(f"held {this}")
-        elif trigger.fields.get("strict"):
+        elif fields.get("strict"):
             repeated.append(trigger)
         elif f"held {this}" in past and f"overruled {this}" not in past:
             overruled.add(trigger.entry_id)
@@ -119,26 +121,6 @@ def on_stop(event: Event) -> Answer:
     return {"decision": "block", "reason": f"{text}\n\n{_OWED}", "systemMessage": notice}
 
 
-def _firing(event: Event, lessons: list[Lesson]) -> Iterator[tuple[Trigger, list[str]]]:
-    """Each trigger that fires, with the files that overruling it would set free."""
-    from dog_memory.triggers.calls import Change
-    from dog_memory.triggers.trigger import History, TooSlowError
-
-    call, history = _call_of(event), History(_events(event, _HISTORY))
-    deadline = time.monotonic() + _SECONDS_TO_MATCH
-    for trigger in _triggers_of(lessons):
-        if trigger.is_reminder or time.monotonic() > deadline:
-            continue
-        try:
-            steps = trigger.fires_on(call, history)
-        except TooSlowError:
-            trigger.note_as_slow()
-            continue
-        if steps:
-            is_freed = "adds" not in trigger.fields and not trigger.fields.get("strict")
-            yield trigger, [step.path for step in steps if is_freed and isinstance(step, Change)]
-
-
 def _triggers_of(lessons: list[Lesson]) -> list[Trigger]:
     from dog_memory.triggers.trigger import Trigger
 
@@ -170,9 +152,7 @@ def _told(lessons: list[Lesson], triggers: list[Trigger]) -> tuple[str, str]:
     titles = [shorten(one_line(lesson["title"]), 200) for lesson in told]
     texts = []
     for title, lesson in zip(titles, told):
-        body = shorten(
-            printable(lesson["body"]).strip(), min(_LONGEST_BODY, _ROOM // 2 // len(told))
-        )
+        body = shorten(printable(lesson["body"]).strip(), _ROOM // 2 // len(told))
         source = f"(id {lesson['id']}; {lesson['origin']}; {day(lesson['ts'])})"
         lines = [title, "" if body == title else body, first[lesson["id"]].advice(), source]
         texts.append("\n".join(filter(None, lines)))

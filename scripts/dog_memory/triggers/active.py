@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     Lesson = dict[str, Any]
 
 _VERSION = 1
+_LONGEST_TEXT = 2000
 _LOCK_SECONDS, _INDEXING_SECONDS = 0.2, 0.5
 
 
@@ -42,6 +43,7 @@ def lessons_for(project: Project) -> list[Lesson]:
 def _derive(project: Project, path: str, identity: list[object]) -> list[Lesson]:
     from dog_memory.core.jsonl import write_json
     from dog_memory.core.settings import Settings
+    from dog_memory.core.text import shorten
     from dog_memory.store.memory import LEARNINGS, Memory
     from dog_memory.store.mirror import Patience
     from dog_memory.triggers.trigger import readable_in
@@ -57,7 +59,7 @@ def _derive(project: Project, path: str, identity: list[object]) -> list[Lesson]
     sources = {each: signature(each) for each in memory.watched_paths()} | sources
     is_on = Settings()["triggers.enabled"]
     lessons = [
-        {key: found.entry[key] for key in ("id", "title", "body", "ts")}
+        {key: shorten(found.entry[key], _LONGEST_TEXT) for key in ("id", "title", "body", "ts")}
         | {"origin": found.origin(), "triggers": triggers}
         for found in (memory.with_triggers() if is_on else [])
         if (triggers := list(readable_in(found.entry)))

@@ -6,7 +6,7 @@ import os
 import re
 import time
 from functools import cache
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import is_path
@@ -19,6 +19,7 @@ from dog_memory.triggers.trigger import (
     Trigger,
     count,
     events_of,
+    firing,
     read,
     readable_in,
     written_in,
@@ -26,7 +27,7 @@ from dog_memory.triggers.trigger import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
     from typing import Any
 
     from dog_memory.core.project import Project
@@ -35,6 +36,11 @@ if TYPE_CHECKING:
     from dog_memory.triggers.trigger import Fields
 
 _MOST_SHOWN = 5
+_MISSES = {
+    "run": '"run" does not match it',
+    "edit": '"edit" does not match it',
+    "adds": '"adds" is not in its text, which is given as {"path": …, "text": …}',
+}
 
 
 def prove(entry: Entry, project: Project) -> None:
@@ -73,19 +79,10 @@ def _fires(fields: Fields, example: Any, project: Project) -> bool:
 
 def _why_missed(fields: Fields, example: Any, project: Project) -> str:
     kind = "run" if "run" in fields else "edit"
-    if not _fires({kind: fields[kind]}, example, project):
-        return f'"{kind}" does not match it'
-    key = next(
-        (
-            key
-            for key in fields
-            if not _fires({kind: fields[kind], key: fields[key]}, example, project)
-        ),
-        "",
-    )
-    if key == "adds":
-        return '"adds" is not in its text, which is given as {"path": …, "text": …}'
-    return f'"{key}" lets it pass'
+    for key in (kind, *fields):
+        if not _fires({kind: fields[kind], key: fields[key]}, example, project):
+            return _MISSES.get(key, f'"{key}" lets it pass')
+    return "its keys do not all hold for one command"
 
 
 def _subject(written: object) -> str:
@@ -112,7 +109,8 @@ def problems_of(entry: Entry) -> list[str]:
 def _hard_texts(expression: str) -> list[str]:
     """Runs of one character that end badly, which is what most slow expressions trip on."""
     signs = dict.fromkeys(["a", "0", " ", *re.findall(r"\w", expression)])
-    return [sign * 60 + "\0" for sign in signs]
+    opening = re.split(r"[^\w ]", expression.lstrip("^"))[0]
+    return [opening + sign * 60 + "\0" for sign in signs]
 
 
 class Replay:
@@ -156,56 +154,35 @@ def replay(entries: Sequence[Entry], project: Project, seconds: float = 2) -> li
     replays = [Replay(entry) for entry in entries]
     if not any(each.triggers for each in replays):
         return replays
-    sessions = project_transcripts(project)[::-1]
+    past = tool_calls(project_transcripts(project)[::-1])
     deadline = time.monotonic() + seconds
-    is_whole, calls = True, 0
-    for _, conversation in groupby(tool_calls(sessions), lambda past: past.transcript):
-        history = History()
-        last_edits: dict[str, str] = {}
-        for past in conversation:
-            if not (is_whole := time.monotonic() < deadline):
-                break
-            if past.tool in (*SHELL_TOOLS, *EDIT_TOOLS):
-                calls += 1
-                _replay_call(past, project, replays, history, last_edits)
-        if not is_whole:
-            break
-        for each in replays:
-            for key in history.owed.intersection(map(Trigger.key, each.triggers)):
-                each.note(last_edits[key])
+    in_time = takewhile(lambda _: time.monotonic() < deadline, past)
+    for _, calls in groupby(in_time, lambda each: each.transcript):
+        _replay_conversation(calls, project, replays)
     for each in replays:
-        each.calls, each.is_whole = calls, is_whole
+        each.is_whole = time.monotonic() < deadline
     return replays
 
 
-def _replay_call(
-    past: ToolCall, project: Project, replays: list[Replay], history: History, edits: dict[str, str]
+def _replay_conversation(
+    calls: Iterable[ToolCall], project: Project, replays: list[Replay]
 ) -> None:
-    cwd = past.cwd if os.path.isabs(past.cwd) and is_path(past.cwd) else project.root
-    checkout = _checkout_at(cwd) if os.path.isdir(cwd) and project.is_git else project
-    # What a rewritten file held at the time is not known.
-    call = Call(checkout, past.tool, past.input, cwd, past.branch, old="")
+    history, triggers = History(), [trigger for each in replays for trigger in each.triggers]
+    for past in (each for each in calls if each.tool in (*SHELL_TOOLS, *EDIT_TOOLS)):
+        cwd = past.cwd if os.path.isabs(past.cwd) and is_path(past.cwd) else project.root
+        checkout = _checkout_at(cwd) if project.is_git and os.path.isdir(cwd) else project
+        # What a rewritten file held at the time is not known.
+        call = Call(checkout, past.tool, past.input, cwd, past.branch, old="")
+        for each in replays:
+            each.calls += 1
+            if firing(each.triggers, call, history):
+                is_line = past.tool in SHELL_TOOLS
+                each.note(past.subject if is_line else f"{past.tool} {call.changes[0].path}")
+        if past.outcome == "worked" or (past.outcome == "failed" and past.tool in SHELL_TOOLS):
+            history.take(events_of(call, triggers, past.outcome == "worked"))
     for each in replays:
-        for trigger in each.triggers[:]:
-            try:
-                steps = [] if trigger.is_reminder else trigger.fires_on(call, history)
-            except TooSlowError:
-                each.triggers.remove(trigger)
-                continue
-            if steps:
-                each.note(
-                    past.subject
-                    if past.tool in SHELL_TOOLS
-                    else f"{past.tool} {call.changes[0].path}"
-                )
-                break
-    if past.outcome == "worked" or (past.outcome == "failed" and past.tool in SHELL_TOOLS):
-        triggers = [trigger for each in replays for trigger in each.triggers]
-        events = events_of(call, triggers, past.outcome == "worked")
-        history.take(events)
-        for event, _, key in (each.partition(" ") for each in events):
-            if event == "owes":
-                edits[key] = f"{call.changes[0].path} was changed, and the session ended without it"
+        if any(trigger.key() in history.owed for trigger in each.triggers):
+            each.note("(a conversation that made the change and ended without what must follow)")
 
 
 _checkout_at = cache(find_project)

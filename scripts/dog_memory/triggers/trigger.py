@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+import time
 from functools import cache
 from itertools import islice, product, zip_longest
 
@@ -18,7 +19,7 @@ from dog_memory.triggers import commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
     from dog_memory.triggers.calls import Call, Change
@@ -35,6 +36,7 @@ _KEYS = {
 _LONGEST = 2000
 # An expression may take this much processor time, and as much again for each _CHARACTERS of text.
 _SECONDS, _CHARACTERS = 0.1, 1_000_000
+_SECONDS_FOR_ALL = 3
 
 
 class TooSlowError(DogError):
@@ -146,7 +148,6 @@ class Trigger:
         return name_for(f"{self.entry_id} {self.fields}")
 
     def note_as_slow(self) -> None:
-        """So that `doctor` can name it."""
         try:
             append_quickly(cache_path("triggers-too-slow", self.key()), b"")
         except OSError:
@@ -181,13 +182,13 @@ class Trigger:
                 is_on_the_line |= self._names("needs", step)
         return []
 
-    def events_at(self, step: Command | Change, has_succeeded: bool) -> list[str]:
+    def event_at(self, step: Command | Change, has_succeeded: bool) -> str:
         if isinstance(step, Command):
             has_run = has_succeeded and (self._names("needs", step) or self._names("then", step))
-            return [f"ran {self.key()}"] if has_run else []
+            return f"ran {self.key()}" if has_run else ""
         if self._covers("also", step):
-            return [f"changed {self.key()}"]
-        return [f"owes {self.key()}"] if self.is_reminder and self._fires_on_change(step) else []
+            return f"changed {self.key()}"
+        return f"owes {self.key()}" if self.is_reminder and self._fires_on_change(step) else ""
 
     def _fires_on_command(self, command: Command, call: Call) -> bool:
         fields = self.fields
@@ -223,19 +224,41 @@ class Trigger:
         return any(each.matches(change.path, change.may_be_folder) for each in patterns)
 
 
+def firing(
+    triggers: Iterable[Trigger], call: Call, history: History
+) -> list[tuple[Trigger, list[Command | Change]]]:
+    """Each trigger that holds the call, with the steps that it fires on."""
+    holding = (each for each in triggers if not each.is_reminder)
+    return list(_in_time(holding, lambda trigger: trigger.fires_on(call, history)))
+
+
 def events_of(call: Call, triggers: Iterable[Trigger], has_succeeded: bool) -> list[str]:
     """What a History has to know of a call that was made."""
-    waiting = [each for each in triggers if each.is_reminder or "needs" in each.fields]
-    events = []
-    for step in call.steps if waiting else ():
-        if not isinstance(step, Command):
-            events.append("edited")
-        for trigger in waiting[:]:
-            try:
-                events += trigger.events_at(step, has_succeeded)
-            except TooSlowError:
-                waiting.remove(trigger)
-    return events
+    steps = list(enumerate(call.steps))
+
+    def events_for(trigger: Trigger) -> list[tuple[int, str]]:
+        return [(n, event) for n, step in steps if (event := trigger.event_at(step, has_succeeded))]
+
+    events = [(n, "edited") for n, step in steps if not isinstance(step, Command)]
+    waiting = (each for each in triggers if each.is_reminder or "needs" in each.fields)
+    events += [event for _, some in _in_time(waiting, events_for) for event in some]
+    return [event for _, event in sorted(events)]
+
+
+def _in_time(
+    triggers: Iterable[Trigger], judge: Callable[[Trigger], list[Any]]
+) -> Iterator[tuple[Trigger, list[Any]]]:
+    """Those of which `judge` says something. However many are slow, few are waited for again."""
+    deadline, stopped = time.monotonic() + _SECONDS_FOR_ALL, 0
+    for trigger in triggers:
+        if time.monotonic() > deadline or (stopped > 1 and trigger.was_slow()):
+            continue
+        try:
+            if found := judge(trigger):
+                yield trigger, found
+        except TooSlowError:
+            stopped += 1
+            trigger.note_as_slow()
 
 
 @cache
