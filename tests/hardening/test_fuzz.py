@@ -8,8 +8,8 @@ import pytest
 
 from dog_memory.core import clock, jsonl
 from dog_memory.core.secrets import redact
+from dog_memory.core.shell import Line
 from dog_memory.edits.markdown import parse_outline
-from dog_memory.hooks.shell import calls_in
 from dog_memory.kb import splitting
 from dog_memory.session.corrections import is_correction
 from tests.hardening import samples
@@ -151,8 +151,7 @@ def test_hook_events(run, repo, rounds):
 def test_shell_lines(run, repo, rounds):
     for chance in rounds("shell"):
         command = odd_text(chance.choice(samples.COMMANDS), chance)
-        calls = calls_in(f"dog undo\n{command}", str(repo))
-        assert calls[0].argv == ["undo"]
+        assert Line(f"dog undo\n{command}", str(repo)).commands[0].words == ["dog", "undo"]
     for chance in rounds("guard", 0.1):
         command = f"dog undo\n{odd_text(chance.choice(samples.COMMANDS), chance)}"
         answer = run.hook("PreToolUse", tool_name="Bash", tool_input={"command": command})

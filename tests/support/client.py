@@ -46,23 +46,27 @@ STREAMING = (
 
 
 def install():
-    """Installs the pinned client unless it is there. False where that needs a missing npm."""
-    if EXECUTABLE.exists():
+    # The 300 MB binary is there twice, and installing the plugin from this folder copies both.
+    return install_from_npm(PACKAGE, FOLDER, needless="@anthropic-ai/claude-code-*")
+
+
+def install_from_npm(package, folder, needless):
+    """Installs a pinned package unless it is there. False where that needs a missing npm."""
+    if folder.exists():
         return True
     npm = shutil.which("npm")
     if npm is None:
         return False
-    FOLDER.parent.mkdir(exist_ok=True)
+    folder.parent.mkdir(exist_ok=True)
     quiet = ["--no-save", "--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error"]
     # Renamed into place, so that an interrupted download does not pass for an installed client.
-    with tempfile.TemporaryDirectory(dir=FOLDER.parent) as scratch:
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         staged = Path(scratch, "client")
         staged.mkdir()
-        subprocess.run([npm, "install", "--prefix", staged, *quiet, PACKAGE], check=True)
-        # The 300 MB binary is there twice, and installing the plugin from this folder copies both.
-        for duplicate in staged.glob("node_modules/@anthropic-ai/claude-code-*"):
-            shutil.rmtree(duplicate)
-        staged.rename(FOLDER)
+        subprocess.run([npm, "install", "--prefix", staged, *quiet, package], check=True)
+        for each in staged.glob(f"node_modules/{needless}"):
+            shutil.rmtree(each)
+        staged.rename(folder)
     return True
 
 

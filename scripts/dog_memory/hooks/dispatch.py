@@ -30,8 +30,8 @@ HANDLERS: dict[str, list[tuple[tuple[str, ...], str]]] = {
         (_ANY, "typed.on_typed_command"),
     ],
     "PreToolUse": [
+        (SHELL_TOOLS, "approval.before_command"),
         ((*SHELL_TOOLS, *EDIT_TOOLS), "hold.before_call"),
-        (SHELL_TOOLS, "guard.before_command"),
         (("Agent",), "start.before_subagent"),
     ],
     "PostToolUse": [

@@ -31,6 +31,8 @@ class Event:
         self.session_id = self.text("session_id")
         self.agent_id = self.text("agent_id")  # Empty in the main conversation.
         self.tool = self.text("tool_name")
+        self.is_asked = False  # Whether a handler has put this call to the user already.
+        self._project: Project | None = None
 
     def text(self, *keys: str) -> str:
         """The string under `keys`, one inside the other; "" for anything else."""
@@ -42,7 +44,8 @@ class Event:
     def project(self) -> Project:
         from dog_memory.core.project import find_project
 
-        return find_project(self.text("cwd"), self.session_id)
+        self._project = self._project or find_project(self.text("cwd"), self.session_id)
+        return self._project
 
     def memory(self) -> Memory:
         """As a hook may use it: at once, or not at all. The async hook does the rest."""
@@ -57,6 +60,7 @@ class Event:
 
     def with_decision(self, decision: str, reason: str, notice: str = "") -> Answer:
         """Answer "allow", "ask" or "deny" to the tool call."""
+        self.is_asked |= decision == "ask"
         output = {"permissionDecision": decision, "permissionDecisionReason": reason}
         return self._answer(output, notice)
 

@@ -40,7 +40,7 @@ def keep_up(event: Event) -> None:
 
 def _tidy(event: Event) -> None:
     from dog_memory.core import inbox
-    from dog_memory.store import folders, usage
+    from dog_memory.store import folders
 
     if os.path.exists(unfinished_plan_path()):
         from dog_memory.edits.apply import recover
@@ -48,7 +48,6 @@ def _tidy(event: Event) -> None:
         recover()
     inbox.prepare()
     folders.refresh(event.project())
-    usage.compact()
     oldest = time.time() - _SESSION_EXPIRY_DAYS * 86400
     for name in names_in(state_path("sessions")):
         path = state_path("sessions", name)

@@ -1,0 +1,215 @@
+"""Makes the client ask before a call of dog that needs approval, and shows what it would do.
+
+Each verb says that of itself, in its `describe`. When the effect cannot be told, this asks too.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from dog_memory.cli import verbs
+from dog_memory.core.errors import DogError, UsageError
+from dog_memory.core.text import printable, shorten
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dog_memory.core.shell import Command, Line, Word
+    from dog_memory.hooks.event import Answer, Event
+
+_ROOM = 9000
+_MOST_CALLS = 20  # More could outlast the hook, and the line would then go through.
+_TAKE_TEXT = ("echo", "printf", "git", "gh", "grep", "rg", "ls", "cat", "man", "Write-Output")
+_CHANGE_NO_DRAFT = (*_TAKE_TEXT, "cd", "pwd", "true", "test", "[", "set", "export", "mkdir", "dog")
+# What these run is text that the reader of shell lines does not follow.
+_RUN_TEXT = (
+    *("python", "py", "node", "perl", "ruby", "awk", "make", "sh", "bash", "source", ".", "trap"),
+    *("alias", "su", "ssh", "script", "Invoke-Expression", "iex", "Start-Process"),
+)
+_MENTION = r"\bdog(?:\.exe)?\W+(?:ArgumentList\W+)?(kb\W+)?(\w+)"
+
+
+class UnseenError(Exception):
+    """The hook cannot see what the call will be given."""
+
+
+class DogCall:
+    """A command on `line` that may run dog. `at` is the place of dog's name among its words."""
+
+    def __init__(self, line: Line, command: Command, at: int) -> None:
+        self.command, self.words = command, command.words[at + 1 :]
+        self.argv = [word.value for word in self.words]
+        self.is_guess = at > 0 and not command.words[at].endswith("scripts/dog")
+        before = line.commands[: line.commands.index(command)]
+        self._earlier = [each for each in before if each not in command.with_wrappers()]
+        self.drafts: list[str] = []  # The files that `peek` has read.
+
+    def parsed(self, event: Event) -> verbs.Call:
+        from dog_memory.core.project import find_project
+        from dog_memory.store.mirror import Patience
+
+        is_known = all(map(_is_known, self.words)) and _is_plain(self.argv[0] if self.argv else "")
+        if not (is_known and os.path.isabs(self.command.cwd)):
+            raise UnseenError("the shell works out a part of it.")
+        if _is_given_more_words(self.command):
+            raise UnseenError("another program supplies its arguments.")
+        call = verbs.parse(self.argv)
+        os.chdir(self.command.cwd)
+        call.known_project = find_project(self.command.cwd, event.session_id)
+        call.peek, call.patience = self.peek, Patience(lock=1, indexing=5)
+        return call
+
+    def effect(self, event: Event) -> str:
+        try:
+            call = self.parsed(event)
+            return call.verb.describe(call) if call.verb.describe else ""
+        except (verbs.HelpRequest, UsageError):
+            return ""
+        except Exception as error:
+            # A draft that `save` will refuse changes nothing, unless the line first mends it.
+            is_refused = type(error) is DogError and self.argv[0] == "save"
+            is_alone = all(each.program in ("cd", *_TAKE_TEXT) for each in self._earlier)
+            if self.is_guess or (is_refused and is_alone and not self.command.wrapper):
+                return ""
+            return f"dog {' '.join(self.words)}\nIts effect cannot be shown beforehand: {error}"
+
+    def peek(self, source: str) -> object:
+        from dog_memory.core import inbox
+
+        text = self._input_of(self.command) if source == "-" else self._text_of(source)
+        return inbox._parse(text, source)
+
+    def _input_of(self, command: Command) -> str:
+        streams = command.streams
+        if streams.text is not None and streams.text.is_known:
+            return streams.text.value
+        if streams.file and _is_known(streams.file):
+            return self._text_of(streams.file.value)
+        if streams.pipe and streams.text is None and not streams.file:
+            return self._output_of(streams.pipe)
+        raise UnseenError("its input is not spelled out on the line.")
+
+    def _output_of(self, command: Command) -> str:
+        words = [word.value for word in command.words[1:]]
+        if all(word.is_known for word in command.words):
+            if command.program == "cat" and len(words) < 2:
+                return self._text_of(words[0]) if words else self._input_of(command)
+            if command.program in ("echo", "Write-Output") and words[1:] == []:
+                return "".join(words)
+            if command.program == "printf" and words[:-1] in (["%s"], ["%s\\n"]):
+                return words[-1]
+            if not words and command.words and command.words[0].startswith(("{", "[")):
+                return command.words[0]  # PowerShell pipes a bare string.
+        raise UnseenError("its input comes from another program.")
+
+    def _text_of(self, name: str) -> str:
+        from dog_memory.core import inbox
+        from dog_memory.core.programs import native_path
+
+        path = os.path.normpath(self.command.path(native_path(os.path.expanduser(name))))
+        for command in reversed(self._earlier):
+            for operator, target in command.streams.outputs:
+                if os.path.basename(target.value) == os.path.basename(path) or not target.is_known:
+                    if operator != ">" or os.path.normpath(command.path(target.value)) != path:
+                        raise UnseenError("the same line may write its input.")
+                    self._earlier = self._earlier[: self._earlier.index(command)]
+                    return self._output_of(command)
+            if command.words and command.program not in _CHANGE_NO_DRAFT:
+                raise UnseenError("the same line may write its input.")
+        is_elsewhere = "MSYSTEM" in os.environ or os.path.exists(path) or not _is_plain(name)
+        if path.startswith(("/dev/", "/proc/")) or (is_elsewhere and not os.path.isfile(path)):
+            raise UnseenError(f"{name} cannot be read before the call.")
+        self.drafts.append(path)
+        return inbox._read_text(path)
+
+
+def before_command(event: Event) -> Answer:
+    line = line_with_dog(event)
+    if not line:
+        return {}
+    calls = guarded_calls(line)
+    if len(calls) > _MOST_CALLS:
+        return asking(event, ["This command runs dog too many times to show what each would do."])
+    effects = [call.effect(event) for call in calls]
+    if _may_hide_calls(line):
+        mentions = re.findall(_MENTION, event.text("tool_input", "command"))
+        if sum(_is_guarded(["kb", verb] if kb else [verb]) for kb, verb in mentions) > len(calls):
+            effects.append("This command may run dog in a way that cannot be shown beforehand.")
+    return asking(event, effects)
+
+
+def asking(event: Event, effects: list[str]) -> Answer:
+    effects = list(dict.fromkeys(filter(None, effects)))
+    shown = [shorten(printable(effect), _ROOM // len(effects)) for effect in effects]
+    # The client appends the plugin's name, which would pass for part of a diff's last line.
+    reason = "\n\n".join([*shown, "Nothing changes unless this is approved."])
+    return event.with_decision("ask", reason) if effects else {}
+
+
+def line_with_dog(event: Event) -> Line | None:
+    text = event.text("tool_input", "command")
+    unquoted = text.lower().replace('"', "").replace("'", "").replace("\\", "")
+    if "dog" not in unquoted and "main.py" not in unquoted:
+        return None
+    from dog_memory.core.shell import Line
+
+    return Line(text, event.text("cwd") or os.getcwd(), event.tool == "PowerShell")
+
+
+def guarded_calls(line: Line) -> list[DogCall]:
+    calls: list[DogCall] = []
+    for command in _innermost(line):
+        # A program that is not known as a runner may be one, so its arguments are looked at too.
+        for at, word in enumerate(command.words[: 1 if command.program in _TAKE_TEXT else None]):
+            is_dog = _names_dog(command, word)
+            if len(calls) <= _MOST_CALLS and (is_dog or not (at or _is_known(word))):
+                verb = command.words[at + 1 : at + 3]
+                verb = verb if verb[:1] == ["kb"] else verb[:1]
+                is_open = not all(_is_known(each) and _is_plain(each.value) for each in verb)
+                is_open |= _is_given_more_words(command) and verb in ([], ["kb"])
+                if (is_dog and not at and is_open) or _is_guarded([each.value for each in verb]):
+                    calls.append(DogCall(line, command, at))
+                if is_dog and not at:
+                    break
+    return calls
+
+
+def _innermost(line: Line) -> list[Command]:
+    wrappers = {command.wrapper for command in line.commands}
+    return [command for command in line.commands if command.words and command not in wrappers]
+
+
+def _may_hide_calls(line: Line) -> bool:
+    written = {os.path.basename(to) for each in line.commands for _, to in each.streams.outputs}
+    return not line.is_whole or any(
+        each.program in (*_RUN_TEXT, *written) or " " in each.program or not each.words[0].is_known
+        for each in _innermost(line)
+    )
+
+
+def _names_dog(command: Command, word: Word) -> bool:
+    from dog_memory.core.runners import program_name
+
+    name = program_name(word.value).lower()
+    beside = os.path.join(os.path.dirname(command.path(word.value)), "dog_memory")
+    return name == "dog" or (name == "main.py" and os.path.isdir(beside))
+
+
+def _is_guarded(verb: list[str]) -> bool:
+    is_verb = verb != ["kb"] and " ".join(verb) in verbs.VERBS
+    return is_verb and verbs.parse(verb).verb.describe is not None
+
+
+def _is_known(word: Word) -> bool:
+    """A variable that holds spaces may become several words."""
+    is_split = word.startswith("$") and " " in word.value and not os.path.exists(word.value)
+    return word.is_known and not is_split
+
+
+def _is_plain(word: str) -> bool:
+    """Whether the shell will not expand it."""
+    return not any(sign in word for sign in "*?[{")
+
+
+def _is_given_more_words(command: Command) -> bool:
+    return any(each.program in ("xargs", "parallel", "find") for each in command.with_wrappers())
