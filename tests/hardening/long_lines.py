@@ -4,10 +4,10 @@ import io
 
 from dog_memory.core import encodings, frontmatter, jsonl, remotes
 from dog_memory.core.secrets import redact
+from dog_memory.core.shell import Line
 from dog_memory.edits import skills
 from dog_memory.edits.edit import with_replacement, with_rule
 from dog_memory.formats.reader import text_from_bytes
-from dog_memory.hooks.shell import calls_in
 from dog_memory.hooks.typed import split_typed
 from dog_memory.kb import splitting
 from dog_memory.learnings.infer import with_extracted
@@ -73,6 +73,6 @@ READERS = {
     "prompt": (lambda line: is_correction(typed_text(line)), (*RUNS, "<system-reminder></a")),
     "frame": (defused, ("<", "< ", "</")),
     "remote": (lambda line: remotes.slug_of(f"https://{line}"), "a:@/"),
-    "shell": (lambda line: calls_in(line, "/"), ("a", "'a ", "(", "cd a;", "a=b$a$a;", "a=b ")),
+    "shell": (lambda line: Line(line, "/"), ("a", "'a ", "(", "cd a;", "a=b$a$a;", "a=b ")),
     "typed": (split_typed, ("a ", '--tag "a ')),
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from dog_memory.core.errors import BusyError
-from dog_memory.core.paths import name_for, read_start, state_path
+from dog_memory.core.paths import name_for, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Event:
 
 
 class ConversationLog:
-    """What one conversation has been given or has done, as keys that hold no text and no space.
+    """What one conversation has been given or has done, as keys that hold no text of the user's.
 
     A subagent shares its parent's session but not its context, so it has logs of its own, apart
     from those that are `shared` by the whole session.
@@ -83,17 +83,32 @@ class ConversationLog:
         self._path = state_path("sessions", f"{conversation}.{subject}")
 
     def keys(self) -> list[str]:
-        return read_start(self._path).split()
+        try:
+            with open(self._path, "rb") as handle:
+                return os.fsdecode(handle.read()).splitlines()
+        except OSError:
+            return []
+
+    def append(self, keys: Iterable[str]) -> bool:
+        """Note `keys` in their order, and say whether that worked."""
+        from dog_memory.core.files import append_quickly
+
+        try:
+            if lines := "".join(f"{key}\n" for key in keys):
+                append_quickly(self._path, lines.encode())
+        except OSError:
+            return False
+        return True
 
     def claim(self, keys: Iterable[str]) -> set[str]:
         """Note `keys`, and return the new ones. Of hooks that run at once, one gets each."""
-        from dog_memory.core.files import append_quickly, locked
+        from dog_memory.core.files import locked
 
         wanted = set(keys)
         try:
             with locked(self._path + ".lock", _LOCK_SECONDS):
                 wanted -= set(self.keys())
-                append_quickly(self._path, "".join(f"{key}\n" for key in wanted).encode())
+                self.append(wanted)
         except (BusyError, OSError):
             pass  # Saying a thing twice is better than not saying it.
         return wanted
