@@ -89,6 +89,8 @@ def test_streams():
     assert last("cat <<'E' | b\n{'a'}\nE").input_text() == "{'a'}"
     assert last("b <<< 'x y'").input_text() == "x y"
     assert last("curl x | b").input_text() is None
+    assert last("echo a; (c) | b").input_text() is None
+    assert last("echo a | (c); b").input_text() is None
 
 
 def test_a_heredoc_in_a_substitution_is_its_text():

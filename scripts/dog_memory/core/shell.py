@@ -140,15 +140,14 @@ class _Reader:
         self.values = self.values.new_child()
         if len(self.values.maps) > _DEEPEST:
             raise _LimitError
-        pipe, last, operator = None, None, "\n"
+        pipe, operator = None, "\n"
         while operator not in ("", until):
             streams = Streams(pipe)
             words, operator = self._read_command(streams, operator in (";;", ";&"))
-            if command := self._add_simple(words, streams):
-                pipe, last = None, command
-            if operator in ("|", "|&"):
-                pipe = last
-            elif operator in ("\n", ""):
+            command = self._add_simple(words, streams)
+            if command or operator != "\n":  # A line may end after `|`.
+                pipe = command if operator in ("|", "|&") else None
+            if operator in ("\n", ""):
                 self._read_heredocs()
             elif operator == "(":
                 self.read(")")
@@ -297,10 +296,8 @@ class _Reader:
         command = self.line.commands[-1]
         if (text := command.output_text()) is not None:
             written = [*command.words, *filter(None, [command.streams.text])]
-            return _word(
-                text.rstrip("\n"),
-                is_known=all(each == each.value and each.is_known for each in written),
-            )
+            is_known = all(each == each.value and each.is_known for each in written)
+            return _word(text.rstrip("\n"), is_known=is_known)
         name = " ".join(command.words)
         if name.startswith(("which ", "command -v ", "type -p ")):
             return _word(self.text[start : self.at], command.words[-1])

@@ -69,7 +69,7 @@ def _hold(event: Event, lessons: list[Lesson], fired: list[tuple[Trigger, list[A
         return {}
     text, titles = _told(lessons, held + repeated)
     # A hold that could not be noted could never be overruled, so the user decides.
-    if not held or not is_noted:
+    if not held or not is_noted or event.is_asked:
         return event.with_decision("ask", f"{text}\n\n{_TO_CONFIRM}")
     is_strict = any(trigger.fields.get("strict") for trigger in held + repeated)
     reason = f"{text}\n\n{_HELD} {_TO_ASK if is_strict else _TO_OVERRULE}"

@@ -146,7 +146,7 @@ def short_options(word: Word) -> str:
 def _written_by_tool(tool: str, given: dict[str, Any]) -> list[Write]:
     if tool == "apply_patch":
         return _written_by_patch(_text(given, "command"))
-    path = os.path.expanduser(_text(given, "file_path") or _text(given, "notebook_path"))
+    path = _text(given, "file_path") or _text(given, "notebook_path")
     if tool == "Write":
         return [(path, _text(given, "content"), None)]
     if tool == "NotebookEdit":

@@ -70,7 +70,7 @@ def read(written: object) -> Fields:
         for item in items:
             try:
                 _check(kind, key, item)
-            except (DogError, re.error, OverflowError, RecursionError) as error:
+            except (DogError, re.error, ValueError, OverflowError, RecursionError) as error:
                 raise DogError(f'"{key}" cannot be {shorten(repr(item), 80)}: {error}') from None
         fields[key] = value if key in ("branch", "strict") else items
     return fields
