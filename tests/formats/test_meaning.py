@@ -168,6 +168,7 @@ def test_a_cell_keeps_its_column_after_a_long_one_and_in_a_wide_table():
     "markup",
     [
         "<p hidden>old<p>seen",
+        "<font>" * 300 + "<del>old</del>seen",
         "<ul><li style='DISPLAY: none'><b>old</b></ul>seen",
         "<div hidden><div>old</div>old</div><img hidden><i title='is hidden here'>seen",
         "<style>/* a */ .x, .y{display:none}</style><p class='y'>old</p>seen",
@@ -175,6 +176,7 @@ def test_a_cell_keeps_its_column_after_a_long_one_and_in_a_wide_table():
         "<style>@media print{.a{color:red}.b{display:none}}</style><p class=b>seen",
         "<body style='visibility:hidden'>se&shy;en",
     ],
+    ids=lambda markup: markup[:24],
 )
 def test_what_a_page_hides_is_left_out(markup):
     assert html(markup) == "seen\n"
@@ -225,7 +227,8 @@ DRAWING = '{\n"type": "excalidraw",\n"elements": [{"x": 1, "text": "Drain it"}]\
         (f"![](data:image/svg+xml;utf8,%3Csvg{'%20x' * 20}) b", "![]() b"),
         (f'a <svg>\n<path d="{"M1 2 " * 300}"/>\n<text>Queue</text></svg> b', "a Queue b"),
         (
-            f"# Text Elements\nQueue\n```compressed-json\n{BLOB}\n\n{BLOB}\n```\nb",
+            "==⚠ Switch views\n# Text Elements\nQueue ^aB3dE6gH\n"
+            f"```compressed-json\n{BLOB}\n\n{BLOB}\n```\nb",
             "# Text Elements Queue b",
         ),
         (f"a\n```json\n{DRAWING}\n```\nb", "a Drain it b"),

@@ -41,6 +41,7 @@ _SHAPES = {
     ":AA": r"(?:bot)?\d{8,10}:AA(?P<body>[\w-]{30,})",
     "dapi": r"dapi[0-9a-f]{32}",
 }
+_AS_LETTERS = re.sub(rb"[\w-]", b"x", bytes(range(256)))
 # A word begins after an escape too: \n, \x3d, \u003d, %3D, %253D, or the end of a colour code.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\.|\dm)|(?<=%..)|(?<=\\x..)|(?<=%25..)|(?<=\\u....))"
 
@@ -147,7 +148,8 @@ def _rules_for(text: str) -> Iterator[tuple[str, str, Callable[[re.Match[str]], 
     if "://" in text and "@" in text:
         yield "password in a URL", _URL_PASSWORD, _is_given
         yield "access token", _URL_TOKEN, _is_random
-    long_words = "".join(re.findall(r"\s\S{18,}", " " + text))
+    has_long_word = b"x" * 16 in text.encode("ascii", "replace").translate(_AS_LETTERS)
+    long_words = "".join(re.findall(r"\s\S{18,}", " " + text)) if has_long_word else ""
     for clue in filter(long_words.__contains__, _SHAPES if long_words else ()):
         yield "access token", f"{_WORD_START}(?P<secret>{_SHAPES[clue]})", _is_token
     if "bearer" in lowered or "authorization" in lowered:
@@ -159,7 +161,7 @@ def _rules_for(text: str) -> Iterator[tuple[str, str, Callable[[re.Match[str]], 
         names.append(rf"(?:{'|'.join(_KEY_KINDS)})[ _-]?key(?:_base)?")
     if names:
         yield "secret value", rf"(?P<name>(?i:{'|'.join(names)})){_ASSIGNMENT}", _could_be_secret
-    if long_words and any(clue in lowered for clue in _DOUBTFUL_CLUES):
+    if any(clue in lowered for clue in _DOUBTFUL_CLUES):
         yield "secret value", _DOUBTFUL, _is_random
 
 

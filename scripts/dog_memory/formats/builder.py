@@ -30,12 +30,9 @@ SMALL_DIGITS = {RAISED: "⁰¹²³⁴⁵⁶⁷⁸⁹", LOWERED: "₀₁₂₃₄
 DATA_URI = r"""(?x) data: (?: image/svg\+xml[\w;=-]{0,40}, (?!<)[^\s"<>)]{40,}
     | [\w/+.-]{0,80} (?:;[\w=.-]{1,80}){0,3} ;base64, (?=[\w+/%]{40}|[\w+/=]+\)) [A-Za-z0-9+/%=]+
       (?:\n[ \t]*[A-Za-z0-9+/=]{60,})* (?:\n[ \t]*[A-Za-z0-9+/=]+(?=[)"'>]))? )"""
-DRAWING = r"""(?mx) ^==⚠.*EXCALIDRAW.*
-    | ^``` (?: (?:compressed-json|handdrawn-ink|handwritten-ink|tldraw|excalidraw) \n
-             | json (?=[ ]!!!_START_OF_TLDRAW|\s{1,9}\{\s{0,9}"type":[ ]?"excalidraw") )
-      [^`]* (?:(?<!\n)`[^`]*)* (?:```)?
-    | \A\s{0,9}\{\s{0,9}"type":[ ]?"excalidraw" (?s:.*)"""
-DRAWING_CLUES = ("excalidraw", "TLDRAW", "```tldraw", "```compressed-json", "```hand")
+DRAWING = r"""(?x) ``` (?: (?:compressed-json|handdrawn-ink|handwritten-ink|tldraw|excalidraw) \n
+    | json (?=[ ]!!!_START_OF_TLDRAW|\s{1,9}\{\s{0,9}"type":[ ]?"excalidraw") )
+    [^`]* (?:(?<!\n)`[^`]*)* (?:```)?"""
 SVG = r"<svg\b[^<]*(?:<(?!/?svg)[^<]*)*</svg>"
 LONG_SVG = 1000  # a shorter one may well be an example, and costs little
 
@@ -80,10 +77,12 @@ def without_pictures(text: str) -> str:
         text = re.sub(DATA_URI, lambda uri: "\n" * uri[0].count("\n"), text)
     if "</svg>" in text:
         text = re.sub(SVG, lambda svg: _words_of_svg(svg[0]), text)
-    if any(map(text.__contains__, DRAWING_CLUES)):
-        is_listed = "# Text Elements" in text  # Obsidian's plugin puts the words above the data
-        text = re.sub(DRAWING, lambda data: _words_of_drawing(data[0], is_listed), text)
-    return text
+    if '"excalidraw"' in text[:40] and text.lstrip().startswith("{"):
+        return _words_of_drawing(text)
+    if "# Text Elements" in text:  # Obsidian's Excalidraw: a warning, the words with ids, the data
+        text = re.sub(r"(?m)^==⚠.*| \^\w{8}$", "", text)
+        return re.sub(DRAWING, lambda data: "\n" * data[0].count("\n"), text)
+    return re.sub(DRAWING, lambda data: _words_of_drawing(data[0]), text) if "```" in text else text
 
 
 def _words_of_svg(svg: str) -> str:
@@ -93,9 +92,8 @@ def _words_of_svg(svg: str) -> str:
     return re.sub(" +", " ", re.sub(markup, lambda tag: "\n" * tag[0].count("\n") or " ", svg))
 
 
-def _words_of_drawing(data: str, is_listed: bool) -> str:
-    lines = data.split("\n")
-    labels = ([] if is_listed else re.findall(r'"text": ?"(.*?)(?<!\\)"', each) for each in lines)
+def _words_of_drawing(data: str) -> str:
+    labels = (re.findall(r'"text": ?"(.*?)(?<!\\)"', line) for line in data.split("\n"))
     return "\n".join(" ".join(each).replace("\\n", " ") for each in labels)
 
 

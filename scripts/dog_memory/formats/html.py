@@ -48,7 +48,6 @@ ATTRIBUTE = re.compile(
     r"""(?i)\s(hidden|style|class|colspan|rowspan|alt|type|checked|open|close)(?![\w-])"""
     r"""(?:\s?=\s?(?:"([^"]*)"|'([^']*)'|(\S*)))?|="[^"]*"|='[^']*'"""
 )
-SPACES = re.compile(r"\s\s+|[^\S ]")
 DECLARED_CHARSET = re.compile(
     rb"""<(?:meta|\?xml)\s[^<>]{0,200}?(?:charset|encoding)\s?=\s?["']?([\w-]{1,40})""", re.I
 )
@@ -78,6 +77,7 @@ BLOCK_NAMES = """
     option p pre section summary table textarea title ul
 """
 BLOCKS = frozenset(BLOCK_NAMES.split())
+LAYOUT = {end + name for name in (*BLOCKS, "br", "td", "th", "tr", "tbody") for end in ("", "/")}
 VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())
 # For a start tag, the open elements that it ends: HTML lets a page leave their end tags out.
 ENDS = {
@@ -98,7 +98,8 @@ def read_page(data: bytes, encoding: str | None, classes: dict[str, str] | None 
 
 
 def page_text(html: str, classes: dict[str, str] | None = None) -> str:
-    return without_pictures(_Page({**KNOWN_CLASSES, **(classes or {})}).read(_tags(html)))
+    tags = _tags(html, bool(classes) or "<style" in html or "<STYLE" in html)
+    return without_pictures(_Page({**KNOWN_CLASSES, **(classes or {})}).read(tags))
 
 
 def read_epub(data: bytes, encoding: str | None) -> str:
@@ -148,14 +149,9 @@ class _Page:
                 self._classes.update(_class_styles(text))
                 continue
             is_seen = self._follow(tag, attributes) if tag else self._styles[-1] != GONE
-            if tag == "math":
-                text = f" {equation(within(tags, tag))} "
-                self._follow("/math", {})
-            elif tag == "img" and "math" in attributes.get("class", ""):
-                text = attributes.get("alt", "")
-            elif tag == "input" and attributes.get("type") == "checkbox":
-                text = "☒ " if "checked" in attributes else "☐ "
-            if not is_seen:
+            if tag in ("math", "img", "input"):
+                text = self._text_for(tag, attributes, tags)
+            if not is_seen or not (text or tag in LAYOUT):
                 continue
             if tag in ("pre", "/pre"):
                 self._out.add_code("".join(code or ()))
@@ -168,6 +164,15 @@ class _Page:
                 self._add_tag(tag, attributes)
         self._out.add_code("".join(code or ()))
         return self._out.text()
+
+    def _text_for(self, tag: str, attributes: dict[str, str], tags: Iterator[Tag]) -> str:
+        """An equation, the source of one that is shown as a picture, or a box to tick."""
+        if tag == "math":
+            self._follow("/math", {})
+            return f" {equation(within(tags, tag))} "
+        if attributes.get("type") == "checkbox":
+            return "☒ " if "checked" in attributes else "☐ "
+        return attributes.get("alt", "") if "math" in attributes.get("class", "") else ""
 
     def _follow(self, tag: str, attributes: dict[str, str]) -> bool:
         """Keep track of the open elements. Gives whether the tag has a part in the layout."""
@@ -183,7 +188,9 @@ class _Page:
         own = self._style_in(attributes) if attributes else ""
         style = GONE if GONE in (styles[-1], own) else STYLES.get(tag) or own or styles[-1]
         is_seen = style != GONE or (styles[-1] != GONE and tag in ("td", "th", "tr"))
-        if tag not in VOID and len(names) < MAX_DEPTH:
+        if len(names) > MAX_DEPTH:  # old pages leave tags open by the thousand
+            del names[1], styles[1]
+        if tag not in VOID:
             names.append(tag)
             styles.append("" if tag in ("html", "body") else style)  # hidden only while it loads
         return is_seen
@@ -201,7 +208,7 @@ class _Page:
             elif self._in_new_item:
                 self._out.mark_list_item()
             self._heading_level, self._in_new_item = 0, False
-            text = SPACES.sub(" ", text)
+            text = re.sub(r"\s+", " ", text) if "  " in text or not text.isprintable() else text
         self._out.write(text, self._styles[-1])
 
     def _add_tag(self, tag: str, attributes: dict[str, str]) -> None:
@@ -227,7 +234,7 @@ class _Page:
                 table.row, table.column = table.row + 1, -1
             elif tag == "/table" and len(self._tables) > 1:
                 self._tables.pop()
-        elif tag in ("/thead", "/tbody"):
+        elif tag == "/tbody":
             table.taken.clear()
 
 
@@ -268,8 +275,10 @@ def _class_styles(css: str) -> dict[str, str]:
     return {name: style for name, style in styles.items() if style != GONE or name not in shown}
 
 
-def _tags(page: str) -> Iterator[Tag]:
+def _tags(page: str, has_css: bool) -> Iterator[Tag]:
     """Text comes by itself, with no name. Scripts are left out, and a style has its text."""
+    signs = "hidden|style|span|katex|math|checkbox|open|close" + ("|class" if has_css else "")
+    is_telling = re.compile(f"{signs}|{signs.upper()}").search
     at = 0
     while token := TOKEN.match(page, at):
         at = token.end()
@@ -278,7 +287,7 @@ def _tags(page: str) -> Iterator[Tag]:
             yield "", {}, literal or unescape(text)
         elif tag:
             tag = re.sub(r"\bm(?:ml)?:", "", tag.lower()) if ":" in tag else tag.lower()
-            found = ATTRIBUTE.findall(rest) if rest else ()
+            found = ATTRIBUTE.findall(rest) if rest and is_telling(rest) else ()
             attributes = {name.lower(): a or b or c for name, a, b, c in found} if found else {}
             if rest.endswith("/") and tag not in VOID:
                 yield from ((tag, attributes, ""), ("/" + tag, {}, ""))
