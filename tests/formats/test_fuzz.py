@@ -14,10 +14,12 @@ from tests.formats.samples import paragraph, shape, zipped
 ROUNDS = int(os.environ.get("DOG_FUZZ_ROUNDS", "300"))
 ODD_VALUES = [b"", b"-1", b"1e999", b"nan", b"9" * 5000, b"\xff\0", b"../..", b"null", b"[]", b"{}"]
 PAGE = "<meta charset=gbk><h1>T</h1><table><tr><td>&#65;<pre>x</pre></table><script>1</script>"
+PAGE += '<style>.a{display:none}</style><td rowspan="2" class="a"><sup>2<math><mfrac><mn>1</math>'
+EQUATION = '<oMath><nary><naryPr><chr val="+"/></naryPr><sub><t>1</t></sub></nary><rad/></oMath>'
 HEADING = paragraph("a", '<w:outlineLvl w:val="1"/>')
 PACKED = {
     "a.docx": samples.docx(
-        f"<w:tr><w:tc>{HEADING}</w:tc></w:tr>"
+        f"<w:tr><w:tc><gridSpan val='2'/><sym char='F0B1'/>{HEADING}{EQUATION}</w:tc></w:tr>"
         "<mc:AlternateContent><mc:Choice><w:txbxContent><w:t>b</w:t></w:txbxContent></mc:Choice>"
         '<mc:Fallback/></mc:AlternateContent><w:footnoteReference w:id="1"/>',
         footnotes=f'<w:footnote w:id="1">{paragraph("c")}</w:footnote>',
@@ -27,9 +29,12 @@ PACKED = {
         sharedStrings="<si><t>a _xD800_</t></si>",
         styles='<numFmt numFmtId="164" formatCode="yyyy"/><xf numFmtId="164"/>',
     ),
-    "a.pptx": samples.pptx({"s.xml": shape("a", "title") + shape("b")}),
+    "a.pptx": samples.pptx({"s.xml": shape("a", "title") + shape("b") + EQUATION}),
     "a.odt": samples.odt(
         '<text:h text:outline-level="2">a<text:note><p>b</p></text:note></text:h>'
+        '<style name="s"><text-properties text-position="sub"/></style><table-row>'
+        '<table-cell><p style-name="s">c<frame><object href="o"/></frame></p>'
+        "</table-cell></table-row>"
     ),
     "a.epub": samples.epub({"a.xhtml": PAGE}),
 }
@@ -39,6 +44,7 @@ PLAIN = {
         {"cell_type": "heading", "level": 1, "source": ["a"]},
         {"cell_type": "code", "source": "b", "outputs": [{"data": {"text/html": "c"}}]},
     ),
+    "a.canvas": b'{"nodes": [{"id": "a", "text": "b", "y": 1}], "edges": [{"fromNode": "a"}]}',
     "a.txt": "发布前必须清理缓存目录。\r\n".encode("gbk"),
     "a.md": "Größe 🐕\n".encode("utf-16"),
 }

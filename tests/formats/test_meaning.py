@@ -215,6 +215,7 @@ def test_a_cell_shows_its_percent_sign_its_zeros_and_its_stroke():
 
 
 BLOB = "QUJD+/k9" * 10
+EXCALIDRAW_NOTE = "==⚠ Switch views\n# Text Elements\nQueue ^aB3dE6gH\n"
 DRAWING = '{\n"type": "excalidraw",\n"elements": [{"x": 1, "text": "Drain it"}]\n}'
 
 
@@ -227,8 +228,7 @@ DRAWING = '{\n"type": "excalidraw",\n"elements": [{"x": 1, "text": "Drain it"}]\
         (f"![](data:image/svg+xml;utf8,%3Csvg{'%20x' * 20}) b", "![]() b"),
         (f'a <svg>\n<path d="{"M1 2 " * 300}"/>\n<text>Queue</text></svg> b', "a Queue b"),
         (
-            "==⚠ Switch views\n# Text Elements\nQueue ^aB3dE6gH\n"
-            f"```compressed-json\n{BLOB}\n\n{BLOB}\n```\nb",
+            f"{EXCALIDRAW_NOTE}```compressed-json\n{BLOB}\n\n{BLOB}\n```\nb",
             "# Text Elements Queue b",
         ),
         (f"a\n```json\n{DRAWING}\n```\nb", "a Drain it b"),

@@ -24,6 +24,8 @@ ANY = float("inf")
 
 def unicode_codec(data: bytes) -> str:
     """The codec of `data` if it is Unicode: one that reads a byte order mark as U+FEFF."""
+    if data[:2] == b'{"':  # each line of a store or a transcript, where the call is half the cost
+        return "utf-8"
     codec = json.detect_encoding(data)
     if codec in ("utf-16", "utf-32"):
         return codec + ("-le" if data[0] == 0xFF else "-be")

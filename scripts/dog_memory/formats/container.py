@@ -189,7 +189,7 @@ def equation(tags: Iterable[Tag]) -> str:
             if name.endswith("Pr"):
                 open_elements[-1][1].update(settings)
             elif "val" in settings:
-                open_elements[-1][1][name[1:]] = settings["val"]
+                open_elements[-1][1][name[1:]] = settings["val"][:1]  # such as a bracket
             elif name[1:] not in NOT_IN_FORMULAS:
                 open_elements[-1][0].append(_formula(name[1:], operands, settings))
         if text.strip() or name in ("t", "mtext", "mspace"):
