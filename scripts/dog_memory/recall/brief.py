@@ -69,7 +69,7 @@ class Brief:
 
     def add_index(self) -> None:
         memory = self.memory
-        half = self._room // (2 * _USUAL_LINE) + len(self._listed) + _NEWEST
+        half = max(self._room, 0) // (2 * _USUAL_LINE) + len(self._listed) + _NEWEST
         own = memory.newest(half, sources=_OWN)
         team = memory.newest(max(2 * half - own.total, _NEWEST), sources=[TEAM])
         self.total = own.total + team.total
