@@ -54,13 +54,13 @@ def test_a_subagents_recall_leaves_one_for_the_main_conversation(client, repo):
     assert times_told(turn) == [0, 0, 1, 0, 1]
 
 
-def test_subagents_that_start_together_get_the_rules_and_their_own_tasks_lesson(client, dog):
+def test_subagents_that_start_together_get_the_rules_and_their_tasks_lesson(client, dog):
     dog.save("Sign every tag", kind="rule")
     tasks = [agent("general-purpose", task) for task in ("Count the files.", ASKING, "Say hi.")]
     turn = client.run("look around", [tasks, "Done.", "Done.", "Done."])
     told = [request.text for request in turn.requests if request.is_subagent]
     assert len(told) == 3 and all("Sign every tag" in text for text in told)
-    assert [LESSON in text for text in told] == [ASKING in text for text in told]
+    assert [LESSON in text for text in told if ASKING in text] == [True]
 
 
 def test_a_file_read_with_cat_recalls(client):

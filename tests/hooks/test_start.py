@@ -216,14 +216,18 @@ def test_the_offer_to_start_comes_once_although_there_is_no_brief(dog, repo):
     assert dog.hook("SessionStart", source="startup", session_id="next") == {}
 
 
-def test_each_subagent_gets_the_pins_the_rules_and_what_bears_on_its_own_task(dog, home):
+def test_each_subagent_gets_the_pins_the_rules_and_what_bears_on_its_task(dog, home):
     dog.save("Never deploy on Friday", pinned=True)
     facts = [{"title": "Stripe webhooks need the raw body"}, {"title": "Zellij eats ctrl-p"}]
     dog("save", "-", stdin=[*rules(1), *facts])
-    for task in ("count the zyzzyvas", "add a Stripe webhook for zyzzyvas"):
-        call = {"subagent_type": "Explore", "prompt": task}
-        assert dog.hook("PreToolUse", tool_name="Agent", tool_input=call) == {}
-    assert not any(b"zyzzyva" in path.read_bytes() for path in home.rglob("*") if path.is_file())
-    told = [dog.context("SubagentStart", agent_id=each, agent_type="Explore") for each in "abc"]
+
+    def started(*tasks):
+        for task in tasks:
+            call = {"subagent_type": "Explore", "prompt": task}
+            assert dog.hook("PreToolUse", tool_name="Agent", tool_input=call) == {}
+        return [dog.context("SubagentStart", agent_id=each, agent_type="Explore") for each in tasks]
+
+    told = [*started("count zyzzyvas", "add a Stripe webhook"), *started("say hi to zyzzyvas")]
     assert all("Friday" in text and "own0" in text and "Zellij" not in text for text in told)
-    assert ["Stripe" in text for text in told] == [False, True, False]
+    assert ["Stripe" in text for text in told[1:]] == [True, False]
+    assert not any(b"zyzzyva" in path.read_bytes() for path in home.rglob("*") if path.is_file())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.benchmarks import corpus, tasks
+from tests.benchmarks import corpus, tasks, week
 from tests.benchmarks.measuring import place
 from tests.benchmarks.quality import hit_rates, recall_rates, searcher
 
@@ -29,3 +29,9 @@ def test_real_tasks_are_helped_and_other_projects_prompts_get_nothing():
         assert rates["title"][0] >= 0.55 and rates["full"][0] >= 0.75, rates
         assert all(helpful >= 0.40 for _, helpful in rates.values()), rates
         assert tasks.silence(here) >= 0.92
+
+
+@pytest.mark.slow
+def test_lessons_come_in_time_however_much_else_is_saved():
+    assert week.week(others=10) >= 30
+    assert week.week(218, notes=370, marks_rules=True, place_of_lessons="scattered") >= 26

@@ -5,17 +5,10 @@ from __future__ import annotations
 import contextlib
 import os
 import time
+from itertools import zip_longest
 
 from dog_memory.core.files import append_quickly
-from dog_memory.core.paths import (
-    inbox_path,
-    knowledge_home,
-    make_private_folder,
-    name_for,
-    names_in,
-    read_start,
-    state_path,
-)
+from dog_memory.core.paths import inbox_path, knowledge_home, make_private_folder, name_for
 from dog_memory.core.project import session_start_path
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted
@@ -65,8 +58,8 @@ def before_subagent(event: Event) -> None:
     if Settings().recalls("prompt"):
         found = select.about_prompt(event.memory(), event.text("tool_input", "prompt"))
         kind = event.text("tool_input", "subagent_type") or "general-purpose"
-        path = state_path("tasks", f"{name_for(event.session_id + kind)}-{time.time_ns()}")
-        append_quickly(path, " ".join(each.id for each in found).encode() + b"\n")
+        ids = ",".join(each.id for each in found)
+        _tasks_of(event, kind).claim([f"{time.time()}:task:{ids}"])
 
 
 def on_subagent_start(event: Event) -> Answer:
@@ -80,20 +73,23 @@ def on_subagent_start(event: Event) -> Answer:
 
 
 def on_task(event: Event) -> Answer:
-    """Subagents of one kind start in the order in which they were called."""
-    mine = name_for(event.session_id + event.text("agent_type"))
-    ids: list[str] = []
-    for name in sorted(names_in(state_path("tasks"))):
-        path = state_path("tasks", name)
-        with contextlib.suppress(OSError):  # Of subagents that start at once, one removes it.
-            if os.path.getmtime(path) < time.time() - _TASK_SECONDS:
-                os.remove(path)
-            elif name.startswith(mine):
-                waiting = read_start(path).split()
-                os.remove(path)
-                ids = waiting
-                break
+    """Nothing tells apart subagents of one kind that start together, so they share what waits."""
+    log = _tasks_of(event, event.text("agent_type"))
+    tasks: list[list[str]] = []
+    waiting, latest = 0, 0.0
+    for moment, step, listed in (key.split(":") for key in log.keys() if key.count(":") == 2):
+        if step == "task":
+            if not waiting or float(moment) > latest + _TASK_SECONDS:
+                tasks, waiting = [], 0
+            tasks.append(listed.split(","))
+        waiting, latest = waiting + 1 if step == "task" else max(waiting - 1, 0), float(moment)
+    log.claim([f"{time.time()}:start:"])
+    ids = [each for alike in zip_longest(*tasks) for each in alike if each and waiting]
     return recall(event, "prompt", lambda each: filter(None, map(each.get, ids))) if ids else {}
+
+
+def _tasks_of(event: Event, kind: str) -> ConversationLog:
+    return ConversationLog(event, f"tasks-{name_for(kind)}", shared=True)
 
 
 def _prepare_home(event: Event) -> None:
