@@ -47,7 +47,8 @@ def test_drafts_that_never_end(repo):
 
 def test_the_guard_does_not_read_a_file_that_is_too_large(repo, tmp_path):
     file = sparse(tmp_path / "big.json", 2000)
-    for verb in ("save", "apply", "import"):
+    assert not hook(repo, "PreToolUse", tool_input={"command": f"dog save {file}"})
+    for verb in ("apply", "import"):
         assert "200 MB" in hook(repo, "PreToolUse", tool_input={"command": f"dog {verb} {file}"})
 
 
