@@ -11,7 +11,7 @@ from tests.support.repos import make_repo
 WORD = "zebrafinch"
 TITLE = f"The {WORD} quota is ninety"
 ASKED = "what is the quota ninety"
-DRAFT = {"files": ["README.md"], "pinned": True, "kind": "rule"}
+DRAFT = {"files": ["README.md", "gone.md"], "pinned": True, "kind": "rule"}
 TRIGGER = {"run": "make quota", "wrong": "make quota"}
 
 
