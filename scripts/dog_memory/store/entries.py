@@ -282,6 +282,7 @@ class TeamFolder(Entries):
     def __init__(self, root: str, patience: Patience | None = None) -> None:
         super().__init__(os.path.join(root, ".dog", "learnings"), TEAM, patience)
         self._signatures: dict[str, str] | None = None
+        self._signature = ""
 
     def is_linked(self) -> bool:
         return os.path.islink(self.path) or os.path.islink(os.path.dirname(self.path))
@@ -312,8 +313,8 @@ class TeamFolder(Entries):
         self._signatures = None
 
     def signature(self) -> str:
-        listed = "\n".join(map(" ".join, self._listing().items()))
-        return listed and name_for(listed)
+        self._listing()
+        return self._signature
 
     def copies(self) -> list[str]:
         return []
@@ -327,6 +328,8 @@ class TeamFolder(Entries):
     def _listing(self) -> dict[str, str]:
         if self._signatures is None:
             self._signatures = {each: files.signature(self.file_of(each)) for each in self.ids()}
+            listed = "\n".join(map(" ".join, self._signatures.items()))
+            self._signature = str(digest_of(listed.encode())) if listed else ""
         return self._signatures
 
     def _saved(self, entry: Entry) -> float:

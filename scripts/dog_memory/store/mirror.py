@@ -140,13 +140,25 @@ class Mirror:
             if os.path.exists(self.index.path):
                 if not self.index.is_sound():
                     raise sqlite3.DatabaseError("the cache failed its check")
-                state = "up to date" if self.is_current() else "was behind, caught up"
+                state = "up to date" if self._is_true_to_the_file() else "was behind, caught up"
         except sqlite3.Error as error:
             state = "was damaged, rebuilt" if is_damage(error) else "was busy"
             if is_damage(error):
                 self.index.discard()
         self.read(lambda: None)
         return "locked or not writable, so kept in memory" if self.index.is_temporary else state
+
+    def _is_true_to_the_file(self) -> bool:
+        """An edit can leave the signature as it was, so this compares the content too."""
+        if not self.is_current():
+            return False
+        state = self.index.state()
+        with self.open() as handle:
+            if state.get("checksum") in (None, _UNENDED, _checksum(handle, state.get("size", 0))):
+                return True
+        self.index.set_state(signature=None)
+        self.index.commit()
+        return False
 
     # Writing
 
