@@ -9,7 +9,7 @@ from dog_memory.edits import skills
 from dog_memory.edits.edit import with_replacement, with_rule
 from dog_memory.formats.reader import text_from_bytes
 from dog_memory.hooks.typed import split_typed
-from dog_memory.kb import splitting
+from dog_memory.kb.note import sections, spans
 from dog_memory.learnings.infer import with_extracted
 from dog_memory.learnings.review.claims import Stance
 from dog_memory.recall.render import defused
@@ -48,7 +48,7 @@ def as_markdown(line):
 def as_note(line):
     text = f"---\n{line}\n---\n{line}"
     frontmatter.keywords_of(text, frontmatter.fields_of(text))
-    return splitting.parts(text), list(splitting.sections(text, True))
+    return spans(text), list(sections(text, True))
 
 
 def in_encoding(line):

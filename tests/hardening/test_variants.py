@@ -8,9 +8,8 @@ import pytest
 from dog_memory.core import clock
 from dog_memory.core.settings import Settings
 from dog_memory.kb import runs
-from dog_memory.kb.note import is_private, read_note
+from dog_memory.kb.note import read_note
 from dog_memory.store import bases
-from dog_memory.store.exclusions import Exclusions
 from tests.hardening.running import write
 from tests.kb.library import kept_at
 from tests.session import records
@@ -90,9 +89,9 @@ def test_a_note_and_the_last_commit(tmp_path, saved):
     base = bases.Base({"path": str(tmp_path)})
     write(tmp_path / "a.MD", saved(NOTE))
     note = read_note(base, "a.MD")
-    assert (note.title(), note.keywords(), note.text.strip()) == (TITLE, ["one"], NOTE.strip())
+    assert (note.title(), note.keywords, note.text.strip()) == (TITLE, ["one"], NOTE.strip())
     write(tmp_path / "b.md", saved(NOTE.replace("tags:", "DOG :  'False' # mine\ntags:")))
-    assert is_private(base, "b.md")
+    assert base.leaves_out("b.md")
     write(kept_at("last-commit"), saved(" 9f3c2ab\n"))
     assert runs.last_commit(base) == "9f3c2ab"
 
@@ -176,7 +175,9 @@ def test_a_line_in_a_legacy_encoding_is_read_rightly_or_reported(run, codec):
 
 
 def test_brackets_in_a_pattern_need_not_be_a_set():
-    assert Exclusions(["[2026-03] notes"]).of_path("[2026-03] Notes/a.md")
+    assert bases.Base({"path": "~", "exclude": ["[2026-03] notes"]}).leaves_out(
+        "[2026-03] Notes/a.md"
+    )
 
 
 def test_a_second_record_on_a_transcripts_line_is_counted(run, tmp_path):

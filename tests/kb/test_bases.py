@@ -1,11 +1,11 @@
-"""Registering and removing bases, and where they surface."""
+"""Registering and removing bases, and where they are shown."""
 
 import json
 import shutil
 
 import pytest
 
-from dog_memory.kb.health import problems
+from dog_memory.kb.registry import problems
 from tests.kb.library import Notes, files_holding, kept_at, memory, stored, summary_of
 from tests.support.launcher import LAUNCHER, Dog
 from tests.support.repos import make_repo
@@ -78,7 +78,7 @@ def test_a_purged_base_leaves_no_text_and_spares_the_others(notes, dog, tmp_path
     assert len(other.memories()) == 1 and other("scan")["pending"] == 0
 
 
-def test_a_private_base_surfaces_only_in_its_project(notes, dog, tmp_path):
+def test_a_private_base_is_shown_only_in_its_project(notes, dog, tmp_path):
     notes.add("--here").learn()
     elsewhere = Dog(make_repo(tmp_path / "other"))
     assert "[Notes] garden.md" in dog.context("SessionStart", source="startup")

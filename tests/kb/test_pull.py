@@ -80,7 +80,7 @@ def test_a_remote_that_never_answers_is_given_up(clone, monkeypatch):
     git(clone.folder, "config", "remote.origin.uploadpack", "sleep 60; true")
     monkeypatch.setattr(pull, "PULL_SECONDS", 0.2)
     note = pull.Repository(Base({"path": os.fspath(clone.folder)})).pull()
-    assert "git fetch did not finish" in note
+    assert "git did not finish" in note
 
 
 def test_a_larger_repository_is_pulled_only_once_the_user_agrees(dog, origin, tmp_path):

@@ -2,7 +2,12 @@ import random
 
 import pytest
 
-from dog_memory.kb.splitting import PART_SIZE, json_size, parts, sections
+from dog_memory.kb.note import PART_SIZE, json_size, sections, spans
+
+
+def parts(text):
+    return [(line, text[start:end]) for line, start, end in spans(text)]
+
 
 PROSE = "Some words here. " * 30 + "\n\n"
 

@@ -11,7 +11,8 @@ import pytest
 
 from dog_memory.core import files, paths, programs
 from dog_memory.edits import journal
-from dog_memory.kb import indexing, sources
+from dog_memory.kb.fulltext import FullText
+from dog_memory.kb.renames import Departures
 from dog_memory.learnings import save
 from dog_memory.search.index import Index
 from dog_memory.store.summaries import Summaries
@@ -71,7 +72,7 @@ def test_what_a_killed_share_left_in_the_repository_goes(world, then):
 
 
 @pytest.mark.parametrize(
-    "step", [(indexing, "drop"), (Summaries, "compact"), (Summaries, "write_queue")]
+    "step", [(FullText, "drop"), (Summaries, "compact"), (Summaries, "write_queue")]
 )
 def test_a_scan_that_is_killed_among_many_moves_is_simply_redone(world, step):
     for _ in range(4):
@@ -82,8 +83,8 @@ def test_a_scan_that_is_killed_among_many_moves_is_simply_redone(world, step):
 
 def test_a_scan_whose_index_could_not_be_written_is_simply_redone(world):
     def unwritable():
-        follow = sources.follow
-        sources.follow = lambda base, ledger, moves, _: follow(base, ledger, moves, lambda: None)
+        follow = Departures.follow
+        Departures.follow = lambda *arguments: follow(*arguments[:-1], lambda: None)
 
     for _ in range(4):
         scan = Scan(world)

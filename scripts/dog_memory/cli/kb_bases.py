@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-from dog_memory.cli.kb_learn import folder_label
-from dog_memory.cli.output import say, say_json
+from dog_memory.cli.kb_learn import first, folder_label
+from dog_memory.cli.output import say
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.text import counted
-from dog_memory.kb import registry, reports
+from dog_memory.kb import registry, runs
 from dog_memory.kb.pull import Repository
+from dog_memory.kb.walk import Listing, top_folder
 from dog_memory.store import bases
 from dog_memory.store.bases import Base
+from dog_memory.store.memory import Memory
 
 INSPECT_USAGE = """\
 dog kb inspect PATH [--json]
@@ -25,8 +30,8 @@ Registers a folder of notes. For one that is registered, changes only the settin
   --include GLOB   take back an --exclude
   --no-pull        never pull its repository
   --pull           pull, even if the base is only a part of that repository
-  --here           surface it only in this project, and in others where --here was given
-  --everywhere     surface it in every project, as a new base does
+  --here           show it only in this project, and in others where --here was given
+  --everywhere     show it in every project, as a new base does
   --encoding NAME  for text files that are not Unicode, such as cp1251; or auto"""
 REMOVE_USAGE = """\
 dog kb remove PATH [--purge]
@@ -34,41 +39,38 @@ dog kb remove PATH [--purge]
 Drops a base. Its memories and summaries are put away, and return if it is added and scanned again.
   --purge  erase them for good"""
 STATUS_USAGE = "dog kb status [--base PATH] [--json]\n\nShows the bases and their progress."
-_MOST_FOLDERS = 60
 
 
 def run_inspect(call: Call) -> None:
-    base, is_new = registry.planned(call.one("PATH"), registry.Choices())
-    facts: dict[str, Any] = {**reports.survey(base), "registered": not is_new}
-    if call.has("--json"):
-        say_json(facts)
-        return
-    folders = [f"  {folder_label(name)}: {count:,}" for name, count in facts["folders"].items()]
+    base, is_new = registry.planned(call.one("PATH"), lambda base: base.settings)
+    listing, repository = Listing(base), Repository(base)
+    files, left_out = len(listing.stamps), len(listing.left_out) + len(listing.unreachable)
+    folders = dict(Counter(map(top_folder, sorted(listing.stamps))).most_common())
+    facts = {"path": base.path, "files": files, "left_out": left_out, "folders": folders}
+    facts |= {"repository": repository.root(), "part_of_repository": repository.is_larger}
     lines = [
-        f"{base.path} ({'not ' * is_new}registered)",
-        f"{counted(facts['files'], 'file')} to read, {facts['left_out']:,} left out. Top folders:",
-        *folders[:_MOST_FOLDERS],
+        f"{base.path} ({'not registered' if is_new else 'registered'})",
+        f"{counted(files, 'file')} to read, {left_out:,} left out. Top folders:",
+        *first([f"  {folder_label(name)}: {count:,}" for name, count in folders.items()], 60),
     ]
-    if len(folders) > _MOST_FOLDERS:
-        lines.append(f"  … and {len(folders) - _MOST_FOLDERS:,} smaller ones")
-    if facts["part_of_repository"]:
+    if repository.is_larger:
         lines.append(f"It is a part of the larger repository {facts['repository']}.")
-    say("\n".join(lines))
+    call.reply(facts | {"registered": not is_new}, lines)
 
 
 def run_add(call: Call) -> None:
-    base, is_new = registry.add(call.one("PATH"), _choices(call))
-    call.reply(
-        reports.status(base),
-        [f"{'Registered' if is_new else 'Updated'} {base.path}", *_settings(base)],
-    )
+    memory = call.memory()
+    base, is_new, notes = registry.add(memory, call.one("PATH"), partial(_changed, call))
+    notes += Listing(base).notes if call.has("--exclude") else []
+    lines = [f"{'Registered' if is_new else 'Updated'} {base.path}", *_settings(base)]
+    call.reply(_state(memory, base) | {"notes": notes}, lines + [f"Note: {each}" for each in notes])
 
 
 def describe_add(call: Call) -> str:
-    base, is_new = registry.planned(call.one("PATH"), _choices(call))
+    base, is_new = registry.planned(call.one("PATH"), partial(_changed, call))
     heading = (
         f"Register {base.path} as a knowledge base. The model will read its files, and what it"
-        " learns will surface in conversations. dog does not edit the files."
+        " learns will come up in conversations. dog does not edit the files."
         if is_new
         else f"Change the settings of the knowledge base {base.path} to:"
     )
@@ -77,7 +79,7 @@ def describe_add(call: Call) -> str:
 
 def run_remove(call: Call) -> None:
     base, purge = _removal(call)
-    registry.unregister(base, purge=purge)
+    registry.unregister(call.memory(), base, purge=purge)
     fate = "was erased" if purge else "is put away, and returns if you add and scan it again"
     say(f"Removed {base.path}. What was learned from it {fate}. Its files were not touched.")
 
@@ -93,31 +95,51 @@ def describe_remove(call: Call) -> str:
 
 def run_status(call: Call) -> None:
     call.none()
-    spelled = call.value("--base")
+    spelled, memory = call.value("--base"), call.memory()
     chosen = bases.registered() if spelled is None else [bases.choose(spelled)]
-    states = [reports.status(base) for base in chosen]
-    if call.has("--json"):
-        say_json({"bases": states, "pending": sum(state["pending"] for state in states)})
-        return
+    states = [_state(memory, base) for base in chosen]
     blocks = (
-        "\n".join([base.path, *_progress(base, state), *_settings(base)])
+        "\n".join([base.path, *(f"  {line}" for line in _progress(base, state)), *_settings(base)])
         for base, state in zip(chosen, states)
     )
-    say("\n\n".join(blocks) or bases.none_registered())
+    facts = {"bases": states, "pending": sum(state["pending"] for state in states)}
+    call.reply(facts, "\n\n".join(blocks) or bases.none_registered())
 
 
-def _choices(call: Call) -> registry.Choices:
+def _changed(call: Call, base: Base) -> dict[str, Any]:
+    """The settings of `base`, with those that `kb add` names."""
     for one, other in (("--pull", "--no-pull"), ("--here", "--everywhere")):
         if call.has(one) and call.has(other):
             raise call.error(f"Give {one} or {other}, not both")
-    return registry.Choices(
-        exclude=call.values("--exclude"),
-        include=call.values("--include"),
-        pull=False if call.has("--no-pull") else call.has("--pull") or None,
-        encoding=call.value("--encoding"),
-        project=call.project() if call.has("--here") else None,
-        everywhere=call.has("--everywhere"),
-    )
+    settings = dict(base.settings)
+    if call.has("--exclude") or call.has("--include"):
+        settings["exclude"] = registry.patterns_for(
+            base, *map(call.values, ("--exclude", "--include"))
+        )
+    if call.has("--pull") or call.has("--no-pull"):
+        settings["pull"] = call.has("--pull")
+    if (encoding := call.value("--encoding")) is not None:
+        settings["encoding"] = None if encoding == "auto" else registry.codec(encoding)
+    if call.has("--here"):
+        name = call.project().remote or call.project().main_root
+        settings["projects"] = list(dict.fromkeys([*(base.projects or []), name]))
+    elif call.has("--everywhere"):
+        settings.pop("projects", None)
+    return settings
+
+
+def _state(memory: Memory, base: Base) -> dict[str, Any]:
+    run, pending = runs.load(base), memory.summaries().pending(base)
+    return {
+        **{key: getattr(base, key) for key in ("path", "exclude", "pull", "encoding", "projects")},
+        **{key: getattr(run, key) for key in ("files", "unselected", "scanned", "finished")},
+        "missing": base.is_missing(),
+        "learned": memory.summaries().count(base),
+        "memories": memory.core.count(memory.core.selection(bases=[base.path])),
+        "pending": pending,
+        "only": run.only if pending else [],
+        "newest": run.newest if pending else 0,
+    }
 
 
 def _removal(call: Call) -> tuple[Base, bool]:
@@ -134,7 +156,7 @@ def _settings(base: Base) -> list[str]:
         pull = f"not until the user agrees, since it is a part of {repository.root()}"
     where = "every project" if base.projects is None else ", ".join(base.projects) or "no project"
     settings = {
-        "Surfaces in": where,
+        "Shown in": where,
         "Leaves out": ", ".join(base.exclude),
         "Pulls": pull if repository.exists else "",
         "Encoding": base.encoding,
@@ -142,28 +164,27 @@ def _settings(base: Base) -> list[str]:
     return [f"  {name}: {value}" for name, value in settings.items() if value]
 
 
-def _progress(base: Base, state: dict[str, Any]) -> list[str]:
-    lines = [base.why_missing()] * state["missing"]
+def _progress(base: Base, state: dict[str, Any]) -> Iterator[str]:
+    if state["missing"]:
+        yield base.why_missing()
     if not state["scanned"]:
-        return [f"  {line}" for line in [*lines, "Not scanned yet."]]
+        yield "Not scanned yet."
+        return
+    learned = f"{state['learned']:,} of {counted(state['files'], 'file')} learned"
     memories = counted(state["memories"], "core memory", "core memories")
-    memories += ", with the one that holds this path"
-    lines.append(f"{state['learned']:,} of {counted(state['files'], 'file')} learned; {memories}.")
+    yield f"{learned}; {memories}, with the one that holds this path."
     if state["pending"]:
-        selection = [*state["only"], *[f"the newest {state['newest']:,}"] * bool(state["newest"])]
+        selection = state["only"] + ([f"the newest {state['newest']:,}"] if state["newest"] else [])
         selected = f" (selected: {', '.join(selection)})" if selection else ""
-        lines.append(f"A run is unfinished: {counted(state['pending'], 'file')} pending{selected}.")
+        yield f"A run is unfinished: {counted(state['pending'], 'file')} pending{selected}."
     else:
-        lines.append(f"Nothing was pending at the last scan, {state['scanned']}.")
+        yield f"Nothing was pending at the last scan, {state['scanned']}."
     if state["unselected"]:
-        lines.append(f"{counted(state['unselected'], 'file')} outside the selection, for later.")
-    return [f"  {line}" for line in lines]
+        yield f"{counted(state['unselected'], 'file')} outside the selection, for later."
 
 
 INSPECT = Verb(INSPECT_USAGE, run_inspect)
 STATUS = Verb(STATUS_USAGE, run_status, options=["--base"])
-
-
 ADD = Verb(
     ADD_USAGE,
     run_add,

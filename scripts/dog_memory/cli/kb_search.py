@@ -5,24 +5,17 @@ from __future__ import annotations
 import os
 
 from dog_memory.cli.output import say_json, say_whole
-from dog_memory.cli.verbs import Verb
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.errors import DogError
 from dog_memory.core.text import one_line, shorten
-from dog_memory.kb.searching import find_files
+from dog_memory.kb.fulltext import find_files
 from dog_memory.store import bases
 from dog_memory.store.entry import KNOWLEDGE
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from dog_memory.cli.verbs import Call
-
 
 SEARCH_USAGE = """\
 dog kb search WORDS… [--base PATH] [--limit N] [--json]
 
-Searches core memories, summaries and the full text of the bases that surface in this project.
+Searches core memories, summaries and the full text of the bases that are shown in this project.
 Without words, lists the newest core memories. After --, everything is words."""
 READ_USAGE = """\
 dog kb read FILE [--base PATH] [--part N] [--line N] [--whole] [--json]
@@ -47,12 +40,12 @@ class Search:
         memory.check(self.memories)
         self.files = find_files(memory, self.words, limit) if self.bases and self.words else []
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         return {"memories": [found.as_json() for found in self.memories], "files": self.files}
 
     def as_text(self) -> str:
         if not self.bases:
-            hidden = "No knowledge base surfaces in this project. `kb status` lists them."
+            hidden = "No knowledge base is shown in this project. `kb status` lists them."
             return hidden if bases.registered() else bases.none_registered()
         sections = {"Core memories": self._memory_lines(), "Files": self._file_lines()}
         text = "\n\n".join("\n".join([name, *lines]) for name, lines in sections.items() if lines)
@@ -77,7 +70,8 @@ class Search:
         for number, hit in enumerate(self.files, 1):
             theme = f" ({shorten(one_line(hit['theme']), 100)})" if "theme" in hit else ""
             lines.append(f"{number}. {os.path.join(hit['base'], hit['path'])}:{hit['line']}{theme}")
-            lines += [f"   {hit['snippet']}"] * bool(hit["snippet"])
+            if hit["snippet"]:
+                lines.append(f"   {hit['snippet']}")
         return lines
 
 
@@ -87,27 +81,30 @@ def run_search(call: Call) -> None:
 
 
 def run_read(call: Call) -> None:
-    from dog_memory.kb.note import how_to_open
-    from dog_memory.kb.reading import open_note
-    from dog_memory.kb.splitting import parts
+    from dog_memory.formats.reader import Unreadable
+    from dog_memory.kb.note import read_note
+    from dog_memory.kb.walk import locate
 
     spelled = call.value("--base")
     among = (bases.registered() if spelled is None else []) or [bases.choose(spelled)]
-    base, note = open_note(among, call.one("FILE"))
-    text = how_to_open(base, note) if note.needs_reader else note.text
-    texts = [(1, text)] if call.has("--whole") else parts(text)
-    wanted = call.number("--line", 1)
-    holding = next((n for n, (line, _) in enumerate(texts) if line > wanted), len(texts))
-    number = call.number("--part", holding if call.has("--line") else 1)
-    if number > len(texts):
-        raise DogError(f"{note.path} ends with part {len(texts)}. Give a lower --part.")
-    line, text = texts[number - 1]
+    base, path = locate(among, call.one("FILE"))
+    try:
+        note = read_note(base, path)
+    except Unreadable as error:
+        raise DogError(f"{path} is not read: {error}.") from None
+    spans = [(1, 0, len(note.text))] if call.has("--whole") else note.spans
+    holding = sum(line <= call.number("--line", 1) for line, _, _ in spans)
+    part, parts = call.number("--part", holding if call.has("--line") else 1), len(spans)
+    if part > parts:
+        raise DogError(f"{path} ends with part {parts}. Give a lower --part.")
+    line, start, end = spans[part - 1]
+    text = note.how_to_open or note.text[start:end]
     if call.has("--json"):
-        place = {"part": number, "parts": len(texts), "line": line}
-        say_json({"base": base.path, "path": note.path, **place, "text": text})
+        place = {"part": part, "parts": parts, "line": line}
+        say_json({"base": base.path, "path": path, **place, "text": text})
         return
-    footer = f"\n[Part {number} of {len(texts)}, from line {line}. --part N gives another.]"
-    say_whole(text.removesuffix("\n") + footer * (len(texts) > 1))
+    footer = f"\n[Part {part} of {parts}, from line {line}. --part N gives another.]"
+    say_whole(text.removesuffix("\n") + (footer if parts > 1 else ""))
 
 
 SEARCH = Verb(SEARCH_USAGE, run_search, options=["--base", "--limit"], takes_any_text=True)

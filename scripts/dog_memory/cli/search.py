@@ -96,7 +96,7 @@ def _answer(call: Call, memory: Memory, results: Results) -> str:
     room = MAX_CHARACTERS - _ROOM_FOR_NOTICES if in_client() else ANY
     text = listing.as_text(memory, results, words or " ".join(filters), room)
     if words and memory.bases:
-        from dog_memory.kb.searching import has_match
+        from dog_memory.kb.fulltext import has_match
 
         if has_match(memory.project, words):
             return f"{text}\n\nThe knowledge base matches too: add --kb to see its hits."

@@ -2,175 +2,178 @@
 
 from __future__ import annotations
 
-from itertools import count, zip_longest
-from typing import TYPE_CHECKING, Any
+import heapq
+import zlib
+from itertools import count, takewhile
 
-from dog_memory.core.text import counted, printable, shorten
-from dog_memory.formats.errors import Unreadable
-from dog_memory.kb.memories import is_stale
-from dog_memory.kb.note import Note, how_to_open, read_note
-from dog_memory.kb.overview import LOCATION
-from dog_memory.kb.searching import core_memories
-from dog_memory.kb.splitting import json_size, parts
-from dog_memory.search.query import Query
-from dog_memory.search.rank import rank
+from dog_memory.core.text import counted, encode, fit, printable, shorten
+from dog_memory.formats.reader import Unreadable
+from dog_memory.kb.memories import is_stale, similar
+from dog_memory.kb.note import PART_SIZE, json_size, read_note
+from dog_memory.store.bases import Base, registered
 from dog_memory.store.entries import Filter
-from dog_memory.store.summaries import Summaries
+from dog_memory.store.entry import KNOWLEDGE
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
-    from dog_memory.store.bases import Base
-    from dog_memory.store.entry import Entry
+    from dog_memory.kb.fulltext import Seen
+    from dog_memory.store.memory import Memory
+    from dog_memory.store.mirror import Record
+    from dog_memory.store.summaries import Summaries
 
-    Item = dict[str, Any]
-
-MOST_FILES = 20
-# In characters of JSON: all of a batch, which the Bash tool must pass whole, and its files.
-_ROOM = 28_500
-_ROOM_FOR_FILES = 22_000
+MOST_FILES, MOST_FILES_IN_A_LANE = 20, 50
 # A PDF that the model opens itself takes no room here, but much of its attention.
-_WEIGHT_OF_A_PDF = 7000
-_SIMILAR_PER_FILE = 3
+SIZE_OF_A_PDF = 7000
+# In characters of JSON: all of a batch, which the Bash tool must pass whole, and its parts.
+_ROOM, _ROOM_FOR_FILES, _ROOM_FOR_NOTES = 28_500, 24_500, 2500
+_AROUND_A_TEXT = 70
+# In tokens. Beside its files, a batch brings related memories and its share of the instructions.
+_READ_FOR_A_BATCH, _WRITTEN_FOR_A_BATCH = 1300, 100
+# What is written about a part grows with it, up to a summary and two memories.
+_LEAST_WRITTEN, _WRITTEN_PER_TOKEN, _MOST_WRITTEN = 70, 0.25, 370
 _OPENING = 600
 _PAGE = 100
 
 
-def next_batch(base: Base, most_files: int = MOST_FILES, *, names_base: bool = False) -> Item:
-    """With `names_base`, each file says which base it is of."""
-    summaries = Summaries()
-    memories = _Memories(base)
-    files: list[Item] = []
-    citing: dict[str, Item] = {}
+def next_batch(
+    memory: Memory, most_files: int, lane: tuple[int, int] | None, notes: list[str]
+) -> Record:
+    """Of the one base that `memory` shows."""
+    (base,), summaries = memory.bases, memory.summaries()
+    files: list[Record] = []
+    citing: dict[str, Record] = {}
     lost: list[str] = []
-    used = 0
-    for item, weight in _items(base, summaries, lost):
-        if names_base:
-            item = {"base": base.path, **item}
+    used, whose = 0, {"base": base.path} if len(registered()) > 1 else {}
+    paths = _share(base, summaries, *lane) if lane else waiting_paths(base, summaries)
+    for item in _items(base, summaries, paths, lost):
+        item = whose | item
         own = {
-            key: each for key, each in memories.citing(item["path"]).items() if key not in citing
+            each["id"]: each for each in _citing(memory, item["path"]) if each["id"] not in citing
         }
-        used += weight + json_size(item) + sum(map(json_size, own.values()))
+        used += sum(map(json_size, [item, *own.values()])) + (
+            SIZE_OF_A_PDF if "open" in item else 0
+        )
         if files and used > _ROOM_FOR_FILES:
             break
         files.append(item)
         citing |= own
         if len(files) == most_files:
             break
-    pending = summaries.pending(base) - len(lost)
-    batch: Item = {"base": base.path, "files": files, "related": [], "pending": pending}
-    notes = batch["notes"] = []
+    notes = fit(
+        (shorten(printable(each), 700) for each in notes), _ROOM_FOR_NOTES, total=len(notes)
+    )
     if not files and not summaries.scan_of(base):
         notes.append("This base has not been scanned. Run `kb scan` first.")
     if lost:
         notes.append(
             f"{counted(len(lost), 'file')} can no longer be read. Run `kb scan` at the end."
         )
+    pending = summaries.pending(base) - len(lost)
+    batch = {"base": base.path, "files": files, "related": [], "pending": pending, "notes": notes}
     room = _ROOM - json_size(batch)
-    own_first = sorted(citing.values(), key=lambda each: "revise" not in each)
-    batch["related"], left_out = _fitting(own_first, room)
-    if left_out:
+    related = _fitting(sorted(citing.values(), key=lambda each: "revise" not in each), room)
+    if left_out := len(citing) - len(related):
         notes.append(f"{left_out:,} more memories cite these files; `kb search` finds them.")
     else:
-        similar = [each for key, each in memories.similar(files).items() if key not in citing]
-        batch["related"] += _fitting(similar, room - json_size(batch["related"]))[0]
-    return batch
+        about = [f"{each['path'].rpartition('.')[0]} {each['text'][:_OPENING]}" for each in files]
+        others = [_shown(each) for each in similar(memory, about) if each["id"] not in citing]
+        related += _fitting(others, min(room - json_size(related), _ROOM - _ROOM_FOR_FILES))
+    return batch | {"related": related}
 
 
-def waiting_notes(base: Base, summaries: Summaries, lost: list[str]) -> Iterator[Note]:
-    """The files of the queue as they are now. Those that cannot be read are added to `lost`."""
-    for offset in count(0, _PAGE):
-        paths = _page(base, summaries, offset)
-        for path in paths:
-            try:
-                yield read_note(base, path)
-            except Unreadable:
-                lost.append(path)
-        if len(paths) < _PAGE:
-            return
+def cost_of(seen: Seen) -> tuple[float, float, float]:
+    """What learning a file takes: its share of a batch, and the tokens read and written."""
+    parts = -(-seen.size // PART_SIZE)
+    around = parts * (len(seen.path) + _AROUND_A_TEXT)
+    size = (seen.size + around) / parts
+    # A batch ends where the next file does not fit, and so on average half a file early.
+    files_in_a_batch = max(_ROOM_FOR_FILES / size - 0.5, 1)
+    share = parts / min(files_in_a_batch, MOST_FILES_IN_A_LANE)
+    written = min(_LEAST_WRITTEN + _WRITTEN_PER_TOKEN * seen.tokens / parts, _MOST_WRITTEN)
+    read = seen.tokens + around / 4 + share * _READ_FOR_A_BATCH
+    return share, read, parts * written + share * _WRITTEN_FOR_A_BATCH
 
 
-def recorded_parts(base: Base, summaries: Summaries, note: Note, total: int) -> set[int]:
-    """The numbers of those of its `total` parts that have a record."""
-    records = summaries.records_of(base, note.path)
-    return {
-        record.get("part", 1)
-        for record in records
-        if (record["hash"], record.get("parts", 1)) == (note.hash, total)
-    }
+def path_mark(path: str) -> str:
+    """An item's `ref` is this, four digits of its hash, and after a dash the number of a part."""
+    return f"{zlib.crc32(encode(path)):08x}"[:6]
 
 
-def _page(base: Base, summaries: Summaries, offset: int) -> list[str]:
-    return summaries.waiting(base, _PAGE, offset)
+def waiting_paths(base: Base, summaries: Summaries) -> Iterator[str]:
+    pages = (summaries.waiting(base, _PAGE, offset) for offset in count(0, _PAGE))
+    return (path for page in takewhile(bool, pages) for path in page)
 
 
-def _items(base: Base, summaries: Summaries, lost: list[str]) -> Iterator[tuple[Item, int]]:
-    """Each part that waits, with the room that it takes beyond its size."""
-    for note in waiting_notes(base, summaries, lost):
-        file = {"path": note.path, "hash": note.hash}
-        if note.needs_reader:
-            opening = {"open": base.file(note.path), "text": how_to_open(base, note)}
-            yield file | opening, _WEIGHT_OF_A_PDF
+def _share(base: Base, summaries: Summaries, lane: int, lanes: int) -> list[str]:
+    """What waits in one lane. All that the scan queued is dealt, so that no file changes lane.
+
+    Large files go first, each to the lightest lane. Those of like size are shuffled anew for each
+    number of lanes, so that what one deal left over is spread evenly by another.
+    """
+    queue = summaries.queue_of(base)
+    sizes = {str(p): s for p, s in zip(queue["paths"], queue["sizes"]) if isinstance(s, int)}
+    paths = list(map(str, queue["paths"]))
+    loads = [(0, number) for number in range(1, min(lanes, len(paths)) + 1)]
+
+    def order(path: str) -> tuple[int, int]:
+        shuffled = pow(zlib.crc32(encode(path)) + lanes, 3, 2**31 - 1)
+        return -sizes.get(path, 1).bit_length(), shuffled
+
+    own = set()
+    for path in sorted(paths, key=order):
+        load, lightest = loads[0]
+        heapq.heapreplace(loads, (load + sizes.get(path, 1), lightest))
+        if lightest == lane:
+            own.add(path)
+    return [path for path in summaries.waiting(base) if path in own]
+
+
+def _items(
+    base: Base, summaries: Summaries, paths: Iterable[str], lost: list[str]
+) -> Iterator[Record]:
+    """Each part that waits. Files that cannot be read are added to `lost`."""
+    for path in paths:
+        try:
+            note = read_note(base, path)
+        except Unreadable:
+            lost.append(path)
             continue
-        texts = parts(note.text)
-        done = recorded_parts(base, summaries, note, len(texts))
-        for number, (line, text) in enumerate(texts, 1):
-            if number not in done or len(done) == len(texts):
-                place = {"part": number, "parts": len(texts), "line": line}
-                yield {**file, **(place if len(texts) > 1 else {}), "text": text}, 0
+        file: Record = {"ref": path_mark(path) + note.hash[:4], "path": path, "hash": note.hash}
+        if note.how_to_open:
+            yield file | {"open": base.file(path), "text": note.how_to_open}
+        elif (parts := len(note.spans)) == 1:
+            yield file | {"text": note.text}
+        else:
+            done = summaries.recorded_parts(base, path, note.version, parts)
+            for part, (line, start, end) in enumerate(note.spans, 1):
+                if part not in done or len(done) == parts:
+                    place = {"ref": f"{file['ref']}-{part}", "part": part, "parts": parts}
+                    yield {**file, **place, "line": line, "text": note.text[start:end]}
 
 
-class _Memories:
-    """The memories of a base by id, in the form that a batch shows."""
-
-    def __init__(self, base: Base) -> None:
-        self._base = base
-        self._catalog = core_memories()
-        self._exists = bool(self._catalog.signature())
-
-    def citing(self, path: str) -> dict[str, Item]:
-        catalog = self._catalog
-        among = catalog.selection(Filter(citing=[path]), bases=[self._base.path])
-        found = catalog.newest(among)[::-1] if self._exists else []
-        entries = [each.entry for each in found if path in each.entry["files"]]
-        return {
-            entry["id"]: _shown(entry) | ({"revise": True} if is_stale(entry, path) else {})
-            for entry in entries
-        }
-
-    def similar(self, files: list[Item]) -> dict[str, Item]:
-        """Each file's closest memory, then each one's second closest, and so on."""
-        catalog = self._catalog
-
-        def closest(item: Item) -> list[Entry]:
-            scope = catalog.selection(bases=[self._base.path])
-            about = f"{item['path'].rpartition('.')[0]} {item['text'][:_OPENING]}"
-            query = Query(about, [catalog.index], corrects=False)
-            hits = rank([scope], query, _SIMILAR_PER_FILE + 1, pool=10)
-            entries = (each.entry for hit in hits for each in catalog.at([hit.row]).values())
-            return [each for each in entries if each.get("category") != LOCATION]
-
-        def find() -> list[list[Entry]]:
-            return [closest(item)[:_SIMILAR_PER_FILE] for item in files]
-
-        found = catalog.read(find) if self._exists else []
-        return {each["id"]: _shown(each) for tier in zip_longest(*found) for each in tier if each}
+def _citing(memory: Memory, path: str) -> Iterator[Record]:
+    found = memory.newest(wanted=Filter(citing=[path]), sources=[KNOWLEDGE]).found
+    for entry in (each.entry for each in reversed(found)):
+        if entry.get("base") and path in entry["files"]:
+            yield _shown(entry) | ({"revise": True} if is_stale(entry, path) else {})
 
 
-def _shown(entry: Entry) -> Item:
+def _shown(entry: Record) -> Record:
     texts = {key: printable(str(entry.get(key, ""))) for key in ("title", "body", "category")}
     return {"id": entry["id"], **texts, "files": [printable(each) for each in entry["files"][:10]]}
 
 
-def _fitting(memories: list[Item], room: int) -> tuple[list[Item], int]:
-    """Those that fit, and how many do not. One that is too long is given by id and title."""
+def _fitting(memories: list[Record], room: int) -> list[Record]:
+    """Those that fit. One that is too long is given by id and title."""
     kept = []
     for memory in memories:
-        brief: Item = {key: memory[key] for key in ("id", "revise") if key in memory}
+        brief: Record = {key: memory[key] for key in ("id", "revise") if key in memory}
         brief |= {"title": shorten(memory["title"], 200), "cut": "`show ID` prints it"}
         for form in (memory, brief):
             if (size := json_size(form) + len(", ")) <= room:
                 kept.append(form)
                 room -= size
                 break
-    return kept, len(memories) - len(kept)
+    return kept

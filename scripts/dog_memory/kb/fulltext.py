@@ -1,30 +1,54 @@
-"""The full-text index of one base: its files as the last scan saw them, and their sections."""
+"""The full-text index of a base, and the search for files by their text and their summaries."""
 
 from __future__ import annotations
 
-from dog_memory.core.files import Lock, locked
-from dog_memory.core.paths import lock_path
+import contextlib
+import os
+import sqlite3
+from collections import namedtuple
+from itertools import islice
+
+from dog_memory.core.files import Lock, locked, remove
+from dog_memory.core.paths import cache_path, lock_path
+from dog_memory.core.text import one_line, shorten
 from dog_memory.search.candidates import Selection
-from dog_memory.search.index import Index
+from dog_memory.search.index import Index, recovering
+from dog_memory.search.query import Query
+from dog_memory.search.rank import Hit, rank
+from dog_memory.search.words import fold, terms
+from dog_memory.store.entry import KNOWLEDGE, SUMMARY
+from dog_memory.store.memory import Memory
+from dog_memory.store.mirror import Patience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import os
+    from collections.abc import Iterable, Iterator
+    from typing import Any
 
+    from dog_memory.core.project import Project
+    from dog_memory.kb.note import Note
     from dog_memory.store.bases import Base
+    from dog_memory.store.mirror import Record
 
-# A file's `stamp` says whether it must be read again; `problem` is why it gave no text.
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, stamp, hash, tokens, problem) WITHOUT ROWID;
+# A file as the last scan saw it. Its `stamp` says whether it must be read again, `size` is its
+# length in JSON, and `problem` is why it gave no text.
+Seen = namedtuple("Seen", "path stamp hash version size tokens problem")
+_SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS files ({", ".join(Seen._fields)}, PRIMARY KEY (path)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS sections (row INTEGER PRIMARY KEY, path, line, text);
 CREATE INDEX IF NOT EXISTS by_path ON sections (path);
 """
+# What the weaker of a file's summary and its best section adds to the stronger.
+_AGREEMENT = 0.3
+_MOST_ROUNDS = 8
+_SNIPPET = 240
 
 
 class FullText:
     def __init__(self, base: Base, patience: float = 120.0) -> None:
         self.base = base
         self.index = Index(f"notes-{base.key}", _SCHEMA, patience)
+        self._older_index = cache_path(f"notes-{base.key}.v1.db")
 
     def lock(self) -> Lock:
         """Held for a whole scan. Take it before the lock on the summaries."""
@@ -33,20 +57,170 @@ class FullText:
     def is_built(self) -> bool:
         return bool(self.index.state().get("built"))
 
-    def stamp(self, path: str) -> str | None:
-        """None unless the last scan took the file."""
-        sql = "SELECT stamp FROM files WHERE path = ? AND problem = ''"
-        return next((stamp for (stamp,) in self.index.db.execute(sql, [path]).fetchall()), None)
+    def has(self, path: str) -> bool:
+        sql = "SELECT 1 FROM files WHERE path = ? AND problem = ''"
+        return bool(recovering([self.index], lambda: self.index.db.execute(sql, [path]).fetchall()))
 
-    def sections_outside(self, paths: list[str]) -> Selection:
-        among = f"SELECT row FROM sections WHERE path NOT IN ({','.join('?' * len(paths))})"
-        return Selection(self.index, among, paths)
+    def files(self, **conditions: tuple[object, str]) -> dict[str, Seen]:
+        """A condition is a value and a name's ending. When it changes, such files are stale."""
+        state = self.index.state()
+        for name, (value, ending) in conditions.items():
+            if state.get(name) != value:
+                sql = "UPDATE files SET stamp = '', hash = '' WHERE path LIKE ?"
+                self.index.db.execute(sql, [f"%{ending}"])
+                self.index.set_state(**{name: value})
+        return {row[0]: Seen(*row) for row in self.index.db.execute("SELECT * FROM files")}
 
-    def sections_at(self, rows: list[int]) -> dict[int, tuple[str, int, str]]:
-        """The path, first line and text of each."""
-        found = self.index.select("SELECT * FROM sections WHERE row IN ({})", rows)
-        return {row: (path, line, text) for row, path, line, text in found}
+    def put(self, seen: Seen) -> None:
+        self.index.db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", seen)
+
+    def add_sections(self, note: Note, sections: Iterable[tuple[int, str, str]]) -> None:
+        stem = note.path.rpartition(".")[0] or note.path
+        title, keywords = note.title(), "\n".join(note.keywords)
+        for line, heading, body in sections:
+            title = title or heading or stem.rpartition("/")[2]
+            row = self.index.add(
+                title=title if heading == title else f"{title}\n{heading}",
+                cues=keywords,
+                tags=stem,
+                body=body,
+                folded=fold(f"{note.path} {body}"),
+            )
+            values = (row, note.path, line, body)
+            self.index.db.execute("INSERT INTO sections VALUES (?, ?, ?, ?)", values)
+
+    def drop(self, paths: Iterable[str]) -> None:
+        db = self.index.db
+        for path in paths:
+            rows = db.execute("SELECT row FROM sections WHERE path = ?", [path]).fetchall()
+            self.index.remove(row for (row,) in rows)
+            db.execute("DELETE FROM sections WHERE path = ?", [path])
+            db.execute("DELETE FROM files WHERE path = ?", [path])
+
+    def compared_with_older_index(self) -> Iterator[tuple[str, str, bool]]:
+        """Each file that the first release indexed: its path, hash, and if its text is the same."""
+        if not os.path.isfile(self._older_index):
+            return
+        sql = "SELECT text FROM sections WHERE path = ? ORDER BY row"
+        older = sqlite3.connect(self._older_index)
+        with contextlib.closing(older), contextlib.suppress(sqlite3.Error):
+            for path, content in older.execute("SELECT path, hash FROM files WHERE problem = ''"):
+                then, now = (db.execute(sql, [path]).fetchall() for db in (older, self.index.db))
+                yield path, content, then == now
+
+    def discard_older_index(self) -> None:
+        with contextlib.suppress(OSError):
+            remove(self._older_index)
+
+    def sections_at(self, hits: list[Hit]) -> dict[int, tuple[str, int, str]]:
+        """For the row of each: its path, first line and text."""
+        sql = "SELECT * FROM sections WHERE row IN ({})"
+        return {each[0]: each[1:] for each in self.index.select(sql, [hit.row for hit in hits])}
+
+    def best_files(self, query: Query, limit: int) -> list[FileHit]:
+        """By their best section. If a few fill the ranking, it is run again without them."""
+        files: dict[str, FileHit] = {}
+        among = Selection(self.index)
+        for _ in range(_MOST_ROUNDS):
+            hits = rank([among], query, 2 * limit)
+            sections = self.sections_at(hits)
+            for hit in (each for each in hits if each.row in sections):
+                path, line, body = sections[hit.row]
+                files.setdefault(path, FileHit(self.base, path, hit, (line, body)))
+            allowed = [each for each in files.values() if not self.base.leaves_out(each.path)]
+            if len(allowed) >= limit or len(hits) < 2 * limit or len(files) > 500:
+                break
+            others = f"SELECT row FROM sections WHERE path NOT IN ({','.join('?' * len(files))})"
+            among = Selection(self.index, others, list(files))
+        return allowed
 
 
-def stamp_of(status: os.stat_result) -> str:
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+class FileHit:
+    def __init__(self, base: Base, path: str, hit: Hit, section: tuple[int, str] | None) -> None:
+        """`section` is the first line and the text of its best one."""
+        self.base, self.path, self.hits, self.section = base, path, [hit], section
+        self.record: Record | None = None
+
+    def standing(self) -> tuple[bool, float]:
+        best, *others = sorted((hit.score for hit in self.hits), reverse=True)
+        return any(hit.has_phrase for hit in self.hits), best + _AGREEMENT * sum(others)
+
+    def as_json(self, query: Query, record: Record) -> dict[str, Any]:
+        if self.section:
+            offset, text = _snippet(self.section[1], query)
+            line = self.section[0] + offset
+        else:
+            line = record.get("line", 1)
+            text = shorten(one_line(record["summary"] or record["theme"]), _SNIPPET)
+        about = {key: record[key] for key in ("theme", "summary") if record.get(key)}
+        return {"base": self.base.path, "path": self.path, "line": line, "snippet": text, **about}
+
+
+def find_files(memory: Memory, words: str, limit: int) -> list[dict[str, Any]]:
+    """One hit for each file, best first. An index that is missing is built."""
+    texts, summaries = {base.path: FullText(base) for base in memory.bases}, memory.summaries()
+    indexes = [*(text.index for text in texts.values()), summaries.index]
+
+    def search() -> Iterator[dict[str, Any]]:
+        for text in (each for each in texts.values() if not each.is_built()):
+            from dog_memory.kb.scan import build
+
+            build(text, memory.patience.progress)
+        summaries.sync()
+        query = Query(words, indexes)
+        found = (each for text in texts.values() for each in text.best_files(query, limit))
+        files = {(each.base, each.path): each for each in found}
+        for hit in rank([summaries.selection(memory.bases)], query, 2 * limit):
+            for record in (each.entry for each in summaries.at([hit.row]).values()):
+                place = texts[record["base"]].base, record["path"]
+                file = files.setdefault(place, FileHit(*place, hit, None))
+                if file.record is None:
+                    file.record, file.hits = record, [*file.hits, hit] if file.section else [hit]
+        ranked = sorted(files.values(), key=FileHit.standing, reverse=True)
+        for file in islice(
+            (f for f in ranked if f.section or not f.base.leaves_out(f.path)), limit
+        ):
+            records = [file.record] if file.record else summaries.records_of(file.base, file.path)
+            yield file.as_json(query, records[0] if records else {})
+
+    return recovering(indexes, lambda: list(search()))
+
+
+def has_match(project: Project, words: str) -> bool:
+    """Whether a note, its summary or a core memory holds most of `words`. It builds no index."""
+
+    def holding_most(selections: list[Selection]) -> list[Hit]:
+        query = Query(words, [each.index for each in selections], corrects=False)
+        wanted = {concept for concept in query.all_concepts if concept.selects}
+        hits = rank(selections, query, 3, pool=5)
+        return [
+            h for h in hits if h.has_phrase or 2 * len(wanted & h.strengths.keys()) > len(wanted)
+        ]
+
+    memory = Memory(project, Patience(lock=0, indexing=0))
+    try:
+        for text in (FullText(base, patience=0) for base in memory.bases):
+            if os.path.exists(text.index.path):
+                sections = text.sections_at(holding_most([Selection(text.index)]))
+                if not all(text.base.leaves_out(path) for path, _, _ in sections.values()):
+                    return True
+        return bool(memory.relevant(holding_most, [KNOWLEDGE, SUMMARY]))
+    except (sqlite3.Error, OSError):
+        return False
+
+
+def _snippet(text: str, query: Query) -> tuple[int, str]:
+    """How many lines precede the one that answers best, and the text from there on."""
+
+    def worth(piece: str) -> tuple[float, bool]:
+        held = set(terms(piece))
+        found = (concept for concept in query.concepts if not held.isdisjoint(concept.weights))
+        return sum(concept.rarity for concept in found), bool(held)
+
+    lines = text.split("\n")
+    best = max(range(len(lines)), key=lambda number: worth(lines[number]))
+    line = one_line(lines[best])
+    starts = range(0, max(len(line) - _SNIPPET // 2, 1), _SNIPPET // 2)
+    start = max(starts, key=lambda at: worth(line[at : at + _SNIPPET - 20]))
+    following = one_line(" ".join([line[start:], *lines[best + 1 : best + 6]]))
+    return best, shorten(f"…{following}" if start else following, _SNIPPET)

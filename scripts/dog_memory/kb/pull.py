@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 
 from dog_memory.core import git
-from dog_memory.core.programs import run
-from dog_memory.core.secrets import redact
-from dog_memory.core.text import counted, one_line, shorten
+from dog_memory.core.errors import DogError
+from dog_memory.core.text import counted
 from dog_memory.store.bases import Base
 
 PULL_SECONDS = 30.0
-_NO_DIALOGS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 _MOST_COMMITS_DATED = 20_000
 
 
@@ -40,16 +39,16 @@ class Repository:
         if not self._ask("rev-parse", "--symbolic-full-name", "@{upstream}"):
             return "Not pulled: the branch has no upstream. Set one with `git push -u`."
         before = self.head()
-        # In two steps, so that the time limit for the network cannot cut a checkout short.
-        failure = self._attempt(PULL_SECONDS, "fetch", "--quiet") or self._attempt(
-            10 * PULL_SECONDS, "merge", "--ff-only", "--no-overwrite-ignore", "@{upstream}"
-        )
-        if failure:
-            return f"Not pulled, so the files are learned as they are: {failure}"
+        try:
+            git.require(self._base.path, "fetch", "--quiet", timeout=PULL_SECONDS)
+            commits = int(self._ask("rev-list", "--count", "HEAD..@{upstream}") or 0)
+            if commits or not before:
+                self._fast_forward()
+        except DogError as error:
+            return f"Not pulled, so the files are learned as they are: {error}"
         if self.head() == before:
             return ""
-        commits = self._ask("rev-list", "--count", f"{before}..HEAD" if before else "HEAD")
-        return f"Pulled {counted(int(commits or 0), 'commit')}."
+        return f"Pulled {counted(commits, 'commit')}." if before else "Pulled the first commits."
 
     def root(self) -> str:
         return self._ask("rev-parse", "--show-toplevel")
@@ -92,23 +91,23 @@ class Repository:
     def _ask(self, *arguments: str) -> str:
         return (git.git(self._base.path, *arguments) if self.exists else None) or ""
 
-    def _attempt(self, seconds: float, *arguments: str) -> str:
-        """Why the command failed; empty if it worked."""
-        argv = ["git", "-C", self._base.path, "-c", "merge.autoStash=false", *arguments]
-        status, _, errors = run(argv, env=git.environment() | _NO_DIALOGS, timeout=seconds)
-        if status is None:
-            return f"git {arguments[0]} did not finish in {seconds:.0f} seconds."
-        lines = errors.decode("utf-8", "replace").splitlines()
-        cause = one_line(" ".join(line for line in lines if not line.startswith("hint:")))
-        return shorten(redact(cause)[0] or f"git {arguments[0]} failed.", 300) if status else ""
+    def _fast_forward(self) -> None:
+        """git deletes the old files before it writes the new, and leaves it so if that fails."""
+        root, seconds = self.root(), 10 * PULL_SECONDS
+        if self.head() and self._ask("config", "--get-regexp", "promisor$|partialclone"):
+            # Counting the changed lines makes a partial clone fetch the content that it lacks.
+            git.require(root, "diff", "--shortstat", "HEAD", "@{upstream}", "--", timeout=seconds)
 
+        def missing() -> set[bytes]:
+            return set(git.require(root, "ls-files", "--deleted", "-z").split(b"\0"))
 
-def ignored_in(folder: str) -> set[str] | None:
-    """The files and folders under `folder` that git ignores; None if git cannot say."""
-    options = ("--others", "--ignored", "--exclude-standard", "--directory", "-z")
-    listed = git.git(folder, "ls-files", *options)
-    return None if listed is None else {path.rstrip("/") for path in listed.split("\0")}
-
-
-def is_checkout(folder: str) -> bool:
-    return os.path.lexists(os.path.join(folder, ".git"))
+        deleted_by_user = missing()
+        merge = ("merge", "--ff-only", "--no-overwrite-ignore", "@{upstream}")
+        try:
+            git.require(root, "-c", "merge.autoStash=false", *merge, timeout=seconds)
+        except DogError:
+            # One at a time, since a filter that fails would stop the rest. None is overwritten.
+            for path in missing() - deleted_by_user:
+                with contextlib.suppress(DogError):
+                    git.require(root, "checkout-index", "--", os.fsdecode(path))
+            raise

@@ -1,96 +1,159 @@
-"""Registers knowledge bases, changes their settings, and removes them."""
+"""Registers knowledge bases, recognises those that were moved or cloned, and removes them."""
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 import shutil
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from dog_memory.core import jsonl
-from dog_memory.core.errors import DogError
-from dog_memory.core.files import locked, remove
-from dog_memory.core.paths import dog_home, is_inside, knowledge_home, lock_path
-from dog_memory.kb import extracts, sources
+from dog_memory.core.errors import DogError, explain
+from dog_memory.core.files import append_durably, locked, remove
+from dog_memory.core.paths import (
+    dog_home,
+    is_inside,
+    knowledge_home,
+    lock_path,
+    name_for,
+    names_in,
+    with_tilde,
+)
+from dog_memory.core.text import counted
+from dog_memory.formats.reader import Unreadable, read_bytes
 from dog_memory.kb.fulltext import FullText
-from dog_memory.kb.memories import memories_of, remember_location
-from dog_memory.kb.searching import core_memories
+from dog_memory.kb.memories import memories_of, remember_location, title_key
+from dog_memory.kb.note import content_hash, keep_extracts
+from dog_memory.kb.renames import Departures, gone_files
 from dog_memory.store import bases
-from dog_memory.store.bases import Base
+from dog_memory.store.bases import LOCATION, Base
 from dog_memory.store.entries import WITHDRAWN
-from dog_memory.store.mirror import rewrite_lines
+from dog_memory.store.entry import derive_id
+from dog_memory.store.mirror import Patience, rewrite_lines
 from dog_memory.store.summaries import Summaries
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.core.project import Project
+    from collections.abc import Callable, Iterator
 
-AUTOMATIC = "auto"
+    from dog_memory.store.memory import Memory
+    from dog_memory.store.mirror import Record
 
+    Change = Callable[[Base], Record]
 
-@dataclass
-class Choices:
-    """What `kb add` was told. A setting that is not named stays as it is."""
-
-    exclude: list[str] = field(default_factory=list)
-    include: list[str] = field(default_factory=list)
-    pull: bool | None = None
-    encoding: str | None = None
-    # One more project in which the base surfaces, to the exclusion of those not named.
-    project: Project | None = None
-    everywhere: bool = False
+_SAMPLE = 40
+_LOCK_PATIENCE = 5
 
 
-def planned(spelled: str, choices: Choices) -> tuple[Base, bool]:
-    """The base as `add` would leave it, and whether it is new."""
-    path = bases.real_path(spelled)
-    old = next((base for base in bases.registered() if base.path == path), None)
-    if old is None:
-        _check_folder(spelled, path)
+def planned(spelled: str, change: Change) -> tuple[Base, bool]:
+    """The base with the settings that `change` gives it, and whether it is new.
+
+    A new one starts with the settings of the base that it was moved or cloned from.
+    """
+    path, registered = bases.real_path(spelled), {base.path: base for base in bases.registered()}
+    if path in registered:
+        return Base(change(registered[path])), False
+    _check_folder(spelled, path)
     # The slash keeps a space at the end of the name from passing for a slip of the hand.
-    before = old or Base({"path": path + "/" * path[-1].isspace()})
-    settings = dict(before.settings)
-    if choices.exclude or choices.include:
-        settings["exclude"] = _patterns(before, choices)
-    if choices.pull is not None:
-        settings["pull"] = choices.pull
-    if choices.encoding is not None:
-        settings["encoding"] = None if choices.encoding == AUTOMATIC else codec(choices.encoding)
-    if choices.project:
-        name = choices.project.remote or choices.project.main_root
-        settings["projects"] = list(dict.fromkeys([*(before.projects or []), name]))
-    elif choices.everywhere:
-        settings.pop("projects", None)
-    return Base(settings), old is None
+    new = Base({"path": f"{path}/" if path[-1].isspace() else path})
+    earlier = (registered[each] for each in _earlier_places(new, Summaries()) if each in registered)
+    return Base(change(Base(next(earlier, new).settings | new.settings))), True
 
 
-def add(spelled: str, choices: Choices) -> tuple[Base, bool]:
+def add(memory: Memory, spelled: str, change: Change) -> tuple[Base, bool, list[str]]:
+    """As `planned`, with notes."""
     with locked(lock_path(bases.config_path())):
-        base, is_new = planned(spelled, choices)
+        base, is_new = planned(spelled, change)
         others = [base if each.path == base.path else each for each in bases.registered()]
-        bases.save(others + [base] * is_new)
+        bases.save([*others, base] if is_new else others)
     if is_new:
-        remember_location(base)
-    return base, is_new
+        remember_location(memory.core, base)
+    return base, is_new, list(adopt(memory, base))
 
 
-def unregister(base: Base, *, purge: bool) -> None:
+def patterns_for(base: Base, exclude: list[str], include: list[str]) -> list[str]:
+    """Its patterns, with those of `exclude` and without those of `include`."""
+    for pattern in include:
+        if pattern not in base.exclude:
+            raise DogError(f'"{pattern}" is not excluded. `kb status` lists the patterns.')
+    patterns = [each for each in base.exclude if each not in include]
+    for pattern in filter(None, map(str.strip, exclude)):
+        full, inside = os.path.expanduser(pattern), base.path + os.sep
+        if os.path.normcase(full).startswith(os.path.normcase(inside)):
+            pattern = "/" + full[len(inside) :].replace(os.sep, "/")
+        elif re.match(r"[A-Za-z]:[/\\]", pattern):
+            raise DogError(
+                f'"{pattern}" is outside the base. Git Bash rewrites a pattern that starts with /,'
+                " so start it with ./ instead."
+            )
+        patterns.append(pattern)
+    return list(dict.fromkeys(patterns))
+
+
+def holds(base: Base, hashes: dict[str, str]) -> bool:
+    """Whether these are the base's notes: most of a sample are there, and a third unchanged."""
+    sample = sorted(hashes, key=hashes.__getitem__)[:_SAMPLE]
+    is_same = []
+    for path in (each for each in sample if is_inside(base.file(each), base.path)):
+        with contextlib.suppress(Unreadable):
+            is_same.append(content_hash(read_bytes(base.file(path))) == hashes[path])
+    return 2 * len(is_same) > len(sample) and 3 * sum(is_same) >= len(sample)
+
+
+def adopt(memory: Memory, base: Base) -> Iterator[str]:
+    """Take over what was learned from these notes in another place, and say so."""
+    summaries, core = memory.summaries(), memory.core
+    for place in _earlier_places(base, summaries):
+        old = next((each for each in bases.registered() if each.path == place), None)
+        with summaries, core:
+            is_clone = old and holds(old, summaries.samples(_SAMPLE, base).get(place, {}))
+            if old and is_clone:
+                _copy(memory, old, base)
+            else:
+                _move(memory, place, base)
+        if old and not is_clone:
+            _drop(old, purge=True)
+        fate = "copied" if is_clone else "moved"
+        yield f"These are the notes of {with_tilde(place)}, so what was learned there was {fate} here."
+
+
+def unregister(memory: Memory, base: Base, *, purge: bool) -> None:
     """What was learned is put away, as if every file had gone, unless `purge` erases it.
 
     The base leaves config.json last, so a removal that is cut short can be run again.
     """
-    text, summaries = FullText(base), Summaries()
-    with text.lock(), summaries:
-        learned = summaries.hashes(base)
-        sources.follow(base, summaries, sources.Moves(removed=learned), text.index.discard)
-        _withdraw_memories(base, purge)
-        for name in ("queue.json", "run.json", "run.jsonl"):
-            remove(base.state_path(name))
-        if purge:
-            shutil.rmtree(base.state_path(), ignore_errors=True)
-            summaries.index.discard()  # Deleted rows linger in the free pages of an SQLite file.
-        extracts.keep_only(base, ())
-        with locked(lock_path(bases.config_path())):
-            bases.save([each for each in bases.registered() if each.path != base.path])
+    summaries, core = memory.summaries(), memory.core
+    with FullText(base).lock():
+        with summaries, core:
+            learned = {p: each.partition(" ")[0] for p, each in summaries.versions(base).items()}
+            Departures(base, learned, {}).follow(memory, (), lambda: None)
+            core.write(retire=memories_of(core, base), reason=WITHDRAWN)
+            if purge:
+                _rewrite(core.history_path, base.path, lambda _: None)
+                summaries.scrub()
+                core.scrub()
+        _drop(base, purge=purge)
+
+
+def problems() -> list[str]:
+    """What `doctor` should say: faults, each with its remedy."""
+    try:
+        registered = bases.registered()
+    except (DogError, OSError) as error:
+        return [explain(error)]
+    found = [base.why_missing() for base in registered if base.is_missing()]
+    for base in registered:
+        try:
+            codec(base.encoding or "utf-8")
+        except DogError as error:
+            found.append(f"In {with_tilde(bases.config_path())}, for {base.name}: {error}")
+    summaries = Summaries(Patience(_LOCK_PATIENCE))
+    if summaries.signature() and (count := summaries.unreadable_count()):
+        found.append(
+            f"{with_tilde(summaries.path)} has {counted(count, 'unreadable line')}."
+            " Delete what is not a JSON object; a file that loses its summary is learned again."
+        )
+    return found
 
 
 def codec(name: str) -> str:
@@ -99,7 +162,7 @@ def codec(name: str) -> str:
         b"dog.".decode(name, "replace")
     except (LookupError, ValueError):
         raise DogError(
-            f'"{name}" is not an encoding. Name one such as cp1251 or euc-kr, or {AUTOMATIC}.'
+            f'"{name}" is not an encoding. Name one such as cp1251 or euc-kr, or auto.'
         ) from None
     return name
 
@@ -115,28 +178,77 @@ def _check_folder(spelled: str, path: str) -> None:
         raise DogError(f"{path} holds dog's own files. Give the folder that has just the notes.")
 
 
-def _patterns(base: Base, choices: Choices) -> list[str]:
-    for pattern in choices.include:
-        if pattern not in base.exclude:
-            raise DogError(f'"{pattern}" is not excluded. `kb status` lists the patterns.')
-    inside = base.path + os.sep
-    added = [
-        "/" + full[len(inside) :] if (full := os.path.expanduser(each)).startswith(inside) else each
-        for each in map(str.strip, choices.exclude)
+def _earlier_places(base: Base, summaries: Summaries) -> list[str]:
+    """The other values of "base", in summaries live or put away, that describe these notes.
+
+    Of those that are registered there is one at most, and none once `base` has summaries.
+    """
+    registered = {each.key: each.path for each in bases.registered()}
+    samples = summaries.samples(_SAMPLE, but=base) if summaries.signature() else {}
+    for key in set(names_in(knowledge_home("bases"))) - {*registered, base.key}:
+        for line in gone_files(knowledge_home("bases", key, "gone.jsonl")):
+            place = line["records"] and line["records"][0].get("base")
+            if isinstance(place, str) and name_for(place) == key:
+                samples.setdefault(place, {})[line["path"]] = line["hash"]
+    others = [
+        each for each in samples if each not in registered.values() and holds(base, samples[each])
     ]
-    kept = [each for each in base.exclude if each not in choices.include]
-    return list(dict.fromkeys(filter(None, kept + added)))
+    if others or not samples or summaries.count(base):
+        return others
+    return [each for each in samples if each in registered.values() and holds(base, samples[each])][
+        :1
+    ]
 
 
-def _withdraw_memories(base: Base, purge: bool) -> None:
-    def of_other_bases(lines: list[bytes]) -> bytes:
-        records = jsonl.records(lines)
-        return b"".join(raw for raw, value in records if (value or {}).get("base") != base.path)
+def _move(memory: Memory, place: str, base: Base) -> None:
+    """The summaries go last, since it is by them that a move which is cut short is found again."""
 
-    catalog = core_memories()
-    with catalog:
-        live = memories_of(catalog, base)
-        catalog.write(retire=live, reason=WITHDRAWN)
-        if purge and os.path.exists(catalog.history_path):
-            rewrite_lines(catalog.history_path, of_other_bases)
-            catalog.index.discard()
+    def moved(line: Record) -> Record | None:
+        return None if line.get("category") == LOCATION else line | {"base": base.path}
+
+    for path in (memory.core.path, memory.core.history_path):
+        _rewrite(path, place, moved)
+    gone = knowledge_home("bases", name_for(place), "gone.jsonl")
+    if lines := gone_files(gone):
+        append_durably(base.state_path("gone.jsonl"), b"".join(map(jsonl.line_for, lines)))
+    remove(gone)
+    _rewrite(memory.summaries().path, place, moved)
+
+
+def _copy(memory: Memory, old: Base, base: Base) -> None:
+    """From now on each of the two goes its own way."""
+    entries = (each.entry for each in memories_of(memory.core, old) if each.entry["files"])
+    copies = (
+        e | {"base": base.path, "id": derive_id(base.path, title_key(e["title"]))} for e in entries
+    )
+    memory.core.write([each for each in copies if not memory.core.with_id(each["id"])])
+    records = memory.summaries().records_since(old, 0)
+    memory.summaries().append([each | {"base": base.path} for each in records])
+
+
+def _rewrite(path: str, place: str, change: Callable[[Record], Record | None]) -> None:
+    """Change or drop the lines whose "base" is `place`."""
+
+    def edited(lines: list[bytes]) -> Iterator[bytes]:
+        for raw, value in jsonl.records(lines):
+            if not value or value.get("base") != place:
+                yield raw
+            elif changed := change(value):
+                yield jsonl.line_for(changed)
+
+    if os.path.exists(path):
+        rewrite_lines(path, lambda lines: b"".join(edited(lines)))
+
+
+def _drop(base: Base, *, purge: bool) -> None:
+    """Delete its caches, its run and its registration."""
+    text = FullText(base)
+    text.index.discard()
+    text.discard_older_index()
+    keep_extracts(base, ())
+    for name in ("queue.json", "run.json", "run.jsonl"):
+        remove(base.state_path(name))
+    if purge:
+        shutil.rmtree(base.state_path(), ignore_errors=True)
+    with locked(lock_path(bases.config_path())):
+        bases.save([each for each in bases.registered() if each.path != base.path])

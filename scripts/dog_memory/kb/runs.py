@@ -1,4 +1,4 @@
-"""A run: the learning of what a scan found, over any number of batches and sessions.
+"""A run: the learning of what a scan found, over any number of batches and sessions; its report.
 
 run.json is rewritten by scans and when the run ends. What happened to memories is appended to
 run.jsonl, by id only, so that purging a memory leaves its text nowhere.
@@ -6,57 +6,63 @@ run.jsonl, by id only, so that purging a memory leaves its text nowhere.
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+import contextlib
+from collections import Counter, defaultdict
+from functools import cache
 
 from dog_memory.core import clock, git, jsonl
 from dog_memory.core.errors import DogError
-from dog_memory.core.files import append_durably, remove, remove_leftovers, write_atomically
+from dog_memory.core.files import append_durably, remove_leftovers, write_atomically
 from dog_memory.core.paths import knowledge_home
-from dog_memory.core.text import decode
+from dog_memory.core.text import counted, decode
+from dog_memory.kb.memories import memories_of, retired, sources_of
+from dog_memory.kb.walk import top_folder
+from dog_memory.store.entries import WITHDRAWN
+from dog_memory.store.entry import as_text
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
     from dog_memory.store.bases import Base
+    from dog_memory.store.memory import Memory
+    from dog_memory.store.mirror import Record
     from dog_memory.store.summaries import Summaries
 
-CREATED, UPDATED, WITHDRAWN, RESTORED = "created", "updated", "withdrawn", "restored"
+CREATED, UPDATED, RESTORED = "created", "updated", "restored"
+_SKIPPED_PATHS_KEPT = 50
+_THEMES_PER_FOLDER = 5
+_MOST_KEYWORDS = 15
 
 
-@dataclass
 class Run:
-    started: str = ""
-    finished: str = ""
-    scanned: str = ""
-    # Records with this scan number or a later one were made in this run.
-    first_scan: int = 0
-    head: str = ""
-    files: int = 0
-    # The selection: these folders, and of those the newest so many, which were `picked`.
-    only: list[str] = field(default_factory=list)
-    newest: int = 0
-    picked: list[str] = field(default_factory=list)
-    unselected: int = 0
-    # Whether the user has said how much to learn, so that a resumed run does not ask again.
-    is_sized: bool = False
-    renamed: int = 0
-    removed: int = 0
-    # For each reason, a `count` and the first `paths`.
-    skipped: dict[str, Any] = field(default_factory=dict)
-    pull: str = ""
-    notes: list[str] = field(default_factory=list)
-
-    def is_open(self) -> bool:
-        return bool(self.started and not self.finished)
+    def __init__(self, stored: Record) -> None:
+        self.started = self.finished = self.scanned = self.head = self.pull = ""
+        # Records with this scan number or a later one were made in this run.
+        self.first_scan = 0
+        # The selection: these folders, and of those the newest so many, which were `picked`.
+        self.only: list[str] = []
+        self.picked: list[str] = []
+        self.newest = self.unselected = 0
+        # Whether the user has said how much to learn, so that a resumed run does not ask again.
+        self.is_sized = False
+        self.files = self.renamed = self.removed = self.read_differently = 0
+        # How many memories went because a source was left out.
+        self.withdrawn = 0
+        # For each reason, a `count` and the first `paths`.
+        self.skipped: dict[str, Any] = {}
+        self.notes: list[str] = []
+        usable = {k: stored[k] for k, v in vars(self).items() if type(stored.get(k)) is type(v)}
+        vars(self).update(usable)
 
 
 def load(base: Base) -> Run:
     """The latest run. It has not `started` if there is none, or if its file is damaged."""
     try:
-        stored = jsonl.read_json(base.state_path("run.json"))
+        return Run(jsonl.read_json(base.state_path("run.json")))
     except DogError:
-        return Run()
-    blank = asdict(Run())
-    return Run(**{key: stored[key] for key in blank if type(stored.get(key)) is type(blank[key])})
+        return Run({})
 
 
 def save(base: Base, run: Run) -> None:
@@ -64,39 +70,27 @@ def save(base: Base, run: Run) -> None:
     jsonl.write_json(base.state_path("run.json"), vars(run))
 
 
-def start(base: Base, scan: int) -> Run:
-    remove(base.state_path("run.jsonl"))
-    return Run(started=clock.now(), first_scan=scan)
-
-
 def finish(base: Base, run: Run) -> None:
     """End the run. Its commit is noted only if no file was left out of the selection."""
-    if run.head and not run.unselected:
-        for path in _commit_files(base):
-            remove_leftovers(path)
-            write_atomically(path, f"{run.head}\n".encode())
+    for path in _commit_files(base) if run.head and not run.unselected else ():
+        remove_leftovers(path)
+        write_atomically(path, f"{run.head}\n".encode())
     run.finished = run.finished or clock.now()
     save(base, run)
 
 
 def finish_if_done(base: Base, summaries: Summaries) -> None:
-    """The caller holds the lock on the summaries."""
-    if not summaries.pending(base):
-        run = load(base)
-        if run.is_open() and run.scanned:
+    with summaries:
+        if not summaries.pending(base) and (run := load(base)).scanned and not run.finished:
             finish(base, run)
 
 
 def last_commit(base: Base) -> str:
     """Of the base's last finished run, else of any base's. Empty if there is none."""
     for path in _commit_files(base):
-        try:
-            with open(path, "rb") as handle:
-                commit = decode(handle.read(1000)).strip()
-        except (OSError, ValueError):
-            continue
-        if git.is_commit_id(commit):
-            return commit
+        with contextlib.suppress(OSError, ValueError), open(path, "rb") as handle:
+            if git.is_commit_id(commit := decode(handle.read(1000)).strip()):
+                return commit
     return ""
 
 
@@ -106,14 +100,95 @@ def log(base: Base, outcomes: dict[str, str]) -> None:
         append_durably(base.state_path("run.jsonl"), jsonl.line_for(outcomes))
 
 
-def outcomes(base: Base) -> dict[str, str]:
-    """What the run did to each memory. One that it made and then updated counts as made."""
-    found: dict[str, str] = {}
+def by_reason(skipped: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    paths = defaultdict(list)
+    for path, reason in skipped:
+        paths[reason].append(path)
+    return {
+        k: {"count": len(some), "paths": some[:_SKIPPED_PATHS_KEPT]} for k, some in paths.items()
+    }
+
+
+def relearning_notes(withdrawn: int, read_differently: int) -> Iterator[str]:
+    if withdrawn:
+        yield (
+            f"Withdrawn, since a source is now left out: {counted(withdrawn, 'memory', 'memories')}."
+            " Any other sources were queued again."
+        )
+    if read_differently:
+        yield f"Read differently now, and so queued again: {counted(read_differently, 'file')}."
+
+
+def report(memory: Memory) -> Record:
+    """Of the latest run, in however many sessions it took place."""
+    (base,), summaries = memory.bases, memory.summaries()
+    if not load(base).scanned:
+        raise DogError(f"{base.name} has had no run yet. Start one with `kb scan`.")
+    if not (pending := summaries.pending(base)) and not load(base).finished:
+        finish_if_done(base, summaries)
+    run, leaves_out = load(base), cache(base.leaves_out)
+    records = [
+        r for r in summaries.records_since(base, run.first_scan) if not leaves_out(r["path"])
+    ]
+    learned = [each for each in records if "skip" not in each]
+    by_model = {
+        r["path"]: f"passed over by the model: {as_text(r['skip'])}" for r in records if "skip" in r
+    }
+    notes = [base.why_missing() if base.is_missing() else "", run.pull, *run.notes]
+    notes += relearning_notes(run.withdrawn, run.read_differently)
+    if run.unselected:
+        notes.append(
+            f"{counted(run.unselected, 'file')} outside the selection can be learned later."
+        )
+    return {
+        "base": base.path,
+        "ts": clock.now(),
+        **{key: getattr(run, key) for key in ("started", "finished", "scanned")},
+        "commit": run.head,
+        "statistics": {
+            "files": run.files,
+            "learned": len({each["path"] for each in learned}),
+            "renamed": run.renamed,
+            "removed": run.removed,
+            "skipped": len(by_model) + sum(each["count"] for each in run.skipped.values()),
+            "pending": pending,
+        },
+        "memories": list(_memories(memory)),
+        "index": _index(learned),
+        "skipped": by_reason(by_model.items()) | run.skipped,
+        "notes": list(filter(None, notes)),
+    }
+
+
+def _memories(memory: Memory) -> Iterator[Record]:
+    """What became of them. Those since forgotten or purged are not named."""
+    (base,) = memory.bases
+    outcomes: dict[str, str] = {}
     for logged in jsonl.read_objects(base.state_path("run.jsonl")):
-        for memory_id, outcome in logged.items():
-            if (found.get(memory_id), outcome) != (CREATED, UPDATED):
-                found[memory_id] = outcome
-    return found
+        outcomes |= {k: o for k, o in logged.items() if (outcomes.get(k), o) != (CREATED, UPDATED)}
+    live = {each.id: each.entry for each in memories_of(memory.core, base)}
+    gone = {each["id"]: each for each in retired(base, WITHDRAWN) if each["id"] not in live}
+    for memory_id, outcome in outcomes.items():
+        if entry := (gone if outcome == WITHDRAWN else live).get(memory_id):
+            if any(map(base.leaves_out, sources_of(entry))):
+                entry = entry | {"title": "(from a note that is now left out)", "files": []}
+            shown = {key: entry.get(key) for key in ("id", "title", "category", "files")}
+            yield shown | {"outcome": outcome}
+
+
+def _index(records: list[Record]) -> Record:
+    themes: dict[str, dict[str, str]] = defaultdict(dict)
+    for record in records:
+        themes[top_folder(record["path"])].setdefault(record["path"], record["theme"])
+    keywords = Counter(keyword for record in records for keyword in record["keywords"])
+    folders = {
+        folder: {
+            "files": len(some),
+            "themes": list(filter(None, dict.fromkeys(some.values())))[:_THEMES_PER_FOLDER],
+        }
+        for folder, some in sorted(themes.items(), key=lambda pair: -len(pair[1]))
+    }
+    return {"folders": folders, "keywords": [k for k, _ in keywords.most_common(_MOST_KEYWORDS)]}
 
 
 def _commit_files(base: Base) -> tuple[str, str]:

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import os
+import unicodedata
 
+from dog_memory.core.errors import DogError
 from dog_memory.core.files import is_link
+from dog_memory.core.git import git
 from dog_memory.core.paths import is_inside
-from dog_memory.core.text import encode, printable
-from dog_memory.formats.kinds import kind_of, why_unsupported
-from dog_memory.kb.fulltext import stamp_of
-from dog_memory.kb.pull import ignored_in, is_checkout
-from dog_memory.store.bases import Base
-from dog_memory.store.exclusions import Exclusions
+from dog_memory.core.text import encode, normalized, printable
+from dog_memory.formats.reader import kind_of, why_unsupported
+from dog_memory.store.bases import BY_GIT, BY_PATTERN, Base
+from dog_memory.store.exclusions import GitIgnore, deciding_pattern, fixed_reason, is_checkout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+
+# A name that was once decoded wrongly holds these, and can be opened all the same.
+_GARBLED = dict.fromkeys(range(0x80, 0xA0))
 
 
 class Listing:
@@ -32,46 +36,55 @@ class Listing:
         self.notes: list[str] = []
         self._base = base
         self._only = only
-        self._exclusions = Exclusions(base.exclude)
-        self._ignored: set[str] = set()
-        folders = [""]
+        self._gitignore = GitIgnore(base.path)
+        self._unmatched = dict.fromkeys(base.exclude)
+        folders = [("", None if self._gitignore.stands_alone else self._ask_git(""))]
         while folders:
-            folders += self._visit(folders.pop())
+            folders += self._visit(*folders.pop())
+        self.notes += [
+            f'The pattern "{pattern}" matches nothing that would be read. Check its spelling:'
+            " it is a name, or a path from the top of the base. `--include` takes it back."
+            for pattern in self._unmatched
+        ]
 
     def is_empty(self) -> bool:
         return not (self.stamps or self.left_out or self.unreachable)
 
-    def _visit(self, prefix: str) -> list[str]:
+    def _visit(self, prefix: str, ignored: set[str] | None) -> list[tuple[str, set[str] | None]]:
         """Take in the folder whose paths start with `prefix`, and return the prefixes below it."""
-        folder = self._base.file(prefix)
         try:
-            with os.scandir(folder) as found:
+            with os.scandir(self._base.file(prefix)) as found:
                 entries = list(found)
         except OSError as error:
             self.unreachable[prefix[:-1] or "."] = _cannot_open(error)
             return []
-        if not prefix or any(entry.name == ".git" for entry in entries):
-            self._ask_git(folder, prefix)
+        if prefix and any(entry.name == ".git" for entry in entries):
+            ignored = self._ask_git(prefix)
         below = []
         for entry in entries:
             path = prefix + entry.name
             if entry.name == ".git" or not (self._only is None or is_under(self._only, path)):
                 continue
             try:
-                if self._take(entry, path):
-                    below.append(path + "/")
+                if self._take(entry, path, ignored):
+                    below.append((path + "/", ignored))
             except OSError as error:
                 self.unreachable[path] = _cannot_open(error)
         return below
 
-    def _take(self, entry: os.DirEntry[str], path: str) -> bool:
+    def _take(self, entry: os.DirEntry[str], path: str, ignored: set[str] | None) -> bool:
         """File the entry under its heading. True for a folder to walk."""
         name = entry.name
         is_folder = entry.is_dir(follow_symlinks=False) and not is_link(entry)
-        reason = self._exclusions.of_entry(path, name, is_folder)
-        if reason or path in self._ignored:
-            self.left_out[path] = reason or "ignored by git"
-        elif not name.isprintable() and _shown(name) != name:
+        if reason := self._by_pattern(path, is_folder) or fixed_reason(path, is_folder):
+            self.left_out[path] = reason
+        elif (
+            self._gitignore.matches(entry.path, is_folder)
+            if ignored is None
+            else ignored and normalized("NFC", path) in ignored
+        ):
+            self.left_out[path] = BY_GIT
+        elif not name.isprintable() and _shown(name) != name.translate(_GARBLED):
             self.left_out[_shown(path)] = "its name is not plain UTF-8 text; rename it"
         elif is_folder:
             return True
@@ -82,8 +95,18 @@ class Listing:
         elif kind_of(name) == "unsupported":
             self.left_out[path] = why_unsupported(name)
         else:
-            self.stamps[path] = stamp_of(entry.stat())
+            status = entry.stat()
+            self.stamps[path] = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         return False
+
+    def _by_pattern(self, path: str, is_folder: bool) -> str:
+        if not self._base.exclude:
+            return ""
+        pattern, is_excluded = deciding_pattern(self._base.exclude, path, is_folder)
+        for each in list(self._unmatched) if pattern else ():
+            if deciding_pattern([each], path, is_folder)[0]:
+                del self._unmatched[each]
+        return BY_PATTERN.format(pattern) if is_excluded else ""
 
     def _take_link(self, link: str, path: str) -> None:
         """No link is followed: what lies inside the base is read once, under its real name."""
@@ -94,14 +117,55 @@ class Listing:
         else:
             self.left_out[path] = "a link out of the base; add its target as a base of its own"
 
-    def _ask_git(self, folder: str, prefix: str) -> None:
-        ignored = ignored_in(folder)
-        if ignored is None and is_checkout(folder):
+    def _ask_git(self, prefix: str) -> set[str] | None:
+        """What git ignores in that folder; None if it cannot say."""
+        folder = self._base.file(prefix)
+        options = ("--others", "--ignored", "--exclude-standard", "--directory", "-z")
+        listed = git(folder, "ls-files", *options)
+        if listed is not None:
+            paths = filter(None, listed.split("\0"))
+            return {normalized("NFC", prefix + path.rstrip("/")) for path in paths}
+        if is_checkout(folder):
             self.notes.append(
-                f"git cannot read the repository in {folder}, so what it ignores was not left out."
-                " Run `git status` there to see why."
+                f"git cannot read the repository in {folder}, so dog read its .gitignore files"
+                " itself. Run `git status` there to see why."
             )
-        self._ignored.update(prefix + path for path in ignored or ())
+        return None
+
+
+def path_in(base: Base, spelled: str) -> str | None:
+    """`spelled`, absolute or from the top of the base, as records spell it; None if outside."""
+    try:
+        file = os.path.normpath(os.path.join(base.path, spelled))
+        if spelled.startswith("~/") and not os.path.lexists(file):
+            file = os.path.expanduser(spelled)
+        # An accent can be typed in two ways, and most file systems tell them apart.
+        forms = (file, unicodedata.normalize("NFC", file), unicodedata.normalize("NFD", file))
+        file = next(filter(os.path.lexists, forms), file)
+        path = os.path.relpath(os.path.realpath(file), base.path).replace(os.sep, "/")
+        path.encode()
+    except ValueError:
+        return None
+    return None if is_under(path, "..") else path
+
+
+def locate(bases: list[Base], spelled: str) -> tuple[Base, str]:
+    """A file that a scan would take, named from the top of a base or the working directory."""
+    for attempt in (spelled, os.path.join(os.getcwd(), spelled)):
+        places = ((base, path_in(base, attempt)) for base in sorted(bases, key=lambda b: b.path))
+        found = {b.file(p): (b, p) for b, p in places if p and os.path.lexists(b.file(p))}
+        if len(found) > 1:
+            raise DogError(f"Several bases have {spelled}. Give --base, or the full path.")
+        for base, path in found.values():
+            listing = Listing(base, only=path)
+            if path in listing.stamps:
+                return base, path
+            reasons = listing.left_out | listing.unreachable
+            given = (reasons[each] for each in (*with_folders(path), ".") if each in reasons)
+            reason = next(given, "it is not a file; name one that `kb search` gives")
+            raise DogError(f"{path} is not read: {reason}.")
+    names = ", ".join(base.name for base in bases)
+    raise DogError(f"{spelled} is not a file in {names}. Give a path that `kb search` gives.")
 
 
 def is_under(path: str, folder: str) -> bool:
@@ -118,10 +182,6 @@ def with_folders(path: str) -> Iterator[str]:
 def top_folder(path: str) -> str:
     """The folder at the top of the base that holds the file; "." if it lies in none."""
     return path.partition("/")[0] if "/" in path else "."
-
-
-def size_in(stamp: str) -> int:
-    return int(stamp.split()[0])
 
 
 def modified_in(stamp: str) -> float:

@@ -7,7 +7,7 @@ import os
 from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, in_client
 from dog_memory.core.paths import is_path, knowledge_home, name_for, with_tilde
-from dog_memory.core.text import decode, encode
+from dog_memory.core.text import decode, encode, normalized
 from dog_memory.store.entry import as_list, as_text, is_true
 
 TYPE_CHECKING = False
@@ -15,7 +15,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     from dog_memory.core.project import Project
+    from dog_memory.store.exclusions import GitIgnore
 
+# The category of the core memory that says where a base is.
+LOCATION = "project_environment_configuration"
+BY_PATTERN, BY_GIT = 'excluded by the pattern "{}"', "ignored by git"
 # Settings as people spell them, without case, spaces, dashes and underscores.
 _SPELLINGS = {
     **dict.fromkeys(("path", "knowledgebasepath", "knowledgebase", "kbpath", "base"), "path"),
@@ -42,21 +46,49 @@ class Base:
         self.pull = None if settings.get("pull") is None else is_true(settings["pull"])
         # Folders and remotes of the projects in which it is shown; None stands for all.
         self.projects = None if settings.get("projects") is None else as_list(settings["projects"])
+        self._gitignore: GitIgnore | None = None
+        self._tracked: dict[str, set[str]] = {}
 
     def is_shown_in(self, project: Project) -> bool:
         return self.projects is None or any(
-            each == project.remote
+            project.has_remote(each)
             or os.path.realpath(os.path.expanduser(each)) in (project.root, project.main_root)
             for each in self.projects
         )
 
-    def leaves_out(self, path: str) -> bool:
-        """By a pattern, or by the note's own `dog: false`. Either counts before the next scan."""
-        if self.exclude:
-            from dog_memory.store.exclusions import Exclusions
+    def why_excluded(self, path: str) -> str:
+        """The rule that names the file or a folder above it; empty if none does."""
+        from dog_memory.store.exclusions import GitIgnore, deciding_pattern, fixed_reason
 
-            if Exclusions(self.exclude).of_path(path):
-                return True
+        self._gitignore = self._gitignore or GitIgnore(self.path)
+        names, is_ignored = path.split("/"), False
+        for depth in range(1, len(names) + 1):
+            start, is_folder = "/".join(names[:depth]), depth < len(names)
+            pattern, is_excluded = deciding_pattern(self.exclude, start, is_folder)
+            if (
+                reason := BY_PATTERN.format(pattern)
+                if is_excluded
+                else fixed_reason(start, is_folder)
+            ):
+                return reason
+            is_ignored = is_ignored or self._gitignore.matches(self.file(start), is_folder)
+        return BY_GIT if is_ignored and not self._is_tracked(path) else ""
+
+    def _is_tracked(self, path: str) -> bool:
+        from dog_memory.core.git import git
+
+        folder, name = os.path.split(normalized("NFC", self.file(path)))
+        if folder not in self._tracked:
+            listed = (
+                git(os.path.dirname(self.file(path)), "ls-files", "-z") if is_path(path) else ""
+            )
+            self._tracked[folder] = set(normalized("NFC", listed or "").split("\0"))
+        return name in self._tracked[folder]
+
+    def leaves_out(self, path: str) -> bool:
+        """By a rule, or by the note's own `dog: false`. Either counts before the next scan."""
+        if self.why_excluded(path):
+            return True
         try:
             if not os.path.isfile(self.file(path)):
                 return False
@@ -83,7 +115,7 @@ class Base:
     def why_missing(self) -> str:
         return (
             f"{self.name} is missing or cannot be opened. Mount or restore it,"
-            " or drop it with `kb remove PATH`."
+            " give its new place to `kb add PATH`, or drop it with `kb remove PATH`."
         )
 
 

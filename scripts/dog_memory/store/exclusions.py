@@ -1,75 +1,117 @@
-"""What a scan leaves out because of its name."""
+"""What is left out of a base by its name: by fixed rules, the user's patterns and .gitignore."""
 
 from __future__ import annotations
 
-import fnmatch
+import os
 import re
-import unicodedata
+from functools import cache
 
-TOOL_FOLDERS = frozenset(
-    """
-    .git .hg .svn node_modules .obsidian .trash __pycache__ .venv .tox .mypy_cache .pytest_cache
-    .ruff_cache .ipynb_checkpoints .idea .dog .keep-learning .ssh .gnupg .aws
-    """.split()
-)
-_LOCK_ENDINGS = (".lock", ".lockb", "-lock.json", "-lock.yaml", ".lock.json", ".lock.hcl")
-_LOCK_NAMES = ("npm-shrinkwrap.json", "go.sum")
-_LOCK_BEGINNINGS = ("~$", ".~lock.")
+from dog_memory.core.paths import read_start
+from dog_memory.core.patterns import FilePattern
+from dog_memory.core.text import normalized
 
-
-class Exclusions:
-    """The fixed rules and the user's patterns, which work much as those of .gitignore do.
-
-    A pattern without a slash matches a name at any depth, and one with a slash matches from the
-    top of the base. Case is ignored: leaving out too much is the safer mistake.
-    """
-
-    def __init__(self, patterns: list[str]) -> None:
-        self._patterns = [(pattern, _compiled(pattern)) for pattern in patterns]
-
-    def of_entry(self, path: str, name: str, is_folder: bool) -> str:
-        """Why the file or folder `path`, called `name`, is left out; empty if it is not."""
-        lowered = name.lower()
-        if is_folder and lowered in TOOL_FOLDERS:
-            return "a folder that belongs to a tool"
-        if not is_folder and (
-            lowered.endswith(_LOCK_ENDINGS)
-            or lowered.startswith(_LOCK_BEGINNINGS)
-            or lowered in _LOCK_NAMES
-        ):
-            return "a lock file"
-        for pattern, compiled in self._patterns:
-            if compiled.match(_comparable(f"/{path}")):
-                return f'excluded by the pattern "{pattern}"'
-        return ""
-
-    def of_path(self, path: str) -> str:
-        """As `of_entry` for a file, counting the folders above it."""
-        names = path.split("/")
-        reasons = (
-            self.of_entry("/".join(names[:depth]), name, depth < len(names))
-            for depth, name in enumerate(names, 1)
-        )
-        return next(filter(None, reasons), "")
+# Each reason, with the ends of the paths that it is given for. A folder's path ends in a slash.
+_FIXED = {
+    "a folder that belongs to a tool": """
+        /.git/ /.hg/ /.svn/ /node_modules/ /.obsidian/ /__pycache__/ /.venv/ /.tox/ /.mypy_cache/
+        /.pytest_cache/ /.ruff_cache/ /.ipynb_checkpoints/ /.idea/ /.dog/ /.keep-learning/ /.ssh/
+        /.gnupg/ /.aws/ /.obsidian-mobile/ /.smart-env/ /.makemd/ /.logseq/ /__macosx/ /@eadir/""",
+    "an editor's settings": """
+        /logseq/config.edn /logseq/custom.css /logseq/custom.js /logseq/pages-metadata.edn""",
+    "a backup or a bin": """
+        /logseq/bak/ /logseq/version-files/ /.recycle/ /.trash/ /.trashes/ /$recycle.bin/
+        /#recycle/ /vx_recycle_bin/ /_v_recycle_bin/ /.stversions/ /.sync/archive/ /.history/
+        /.dropbox.cache/ /.dendron.backup/ /.backup/ /.backups/ ~""",
+    "a lock file": """
+        .lock .lockb -lock.json -lock.yaml .lock.json .lock.hcl /npm-shrinkwrap.json /go.sum""",
+}
+_ENDS = {reason: tuple(ends.split()) for reason, ends in _FIXED.items()}
+_BEGINNINGS = {"a lock file": ("~$", ".~lock.", ".#"), "a backup or a bin": (".trash-", "._")}
 
 
-def _compiled(pattern: str) -> re.Pattern[str]:
-    glob = _comparable(pattern).removesuffix("/**").rstrip("/")
-    glob = f"/{glob.removeprefix('./').lstrip('/')}" if "/" in glob else f"/**/{glob}"
-    # Brackets are as likely to be part of a note's name as to be a set of characters.
-    spellings = {glob.replace("[", "[[]"), *[glob] * _has_valid_sets(glob)}
-    spellings |= {each.replace("/**/", "/") for each in spellings}
-    return re.compile("|".join(map(fnmatch.translate, spellings)))
+def fixed_reason(path: str, is_folder: bool) -> str:
+    lowered = f"/{path.lower()}/" if is_folder else f"/{path.lower()}"
+    for reason, ends in _ENDS.items():
+        if lowered.endswith(ends):
+            return reason
+    name = path.rpartition("/")[2].lower()
+    return next((why for why, starts in _BEGINNINGS.items() if name.startswith(starts)), "")
 
 
-def _has_valid_sets(glob: str) -> bool:
-    """Python 3.9 fails on a range that runs backwards, as in "[2026-03] notes"."""
-    try:
-        re.compile(fnmatch.translate(glob))
-    except re.error:
+def deciding_pattern(patterns: list[str], path: str, is_folder: bool) -> tuple[str, bool]:
+    """The last of the user's patterns that matches, and whether that leaves the path out."""
+    folded = normalized("NFC", path).casefold()
+    for pattern in reversed(patterns):
+        if _literal(pattern) in folded:
+            if any(each.matches(f"/{folded}".replace("/", "\0\0")) for each in _lenient(pattern)):
+                return pattern, True
+            if pattern[0] == "!" and _compiled(pattern.casefold()).matches(folded, is_folder):
+                return pattern, False
+    return "", False
+
+
+class GitIgnore:
+    """The rules of a folder's .gitignore files, for when git is too slow to ask or cannot say."""
+
+    def __init__(self, top: str) -> None:
+        """Rules from above `top` count within its repository, unless they ignore `top` itself."""
+        self._rules: dict[str, list[tuple[int, str]]] = {}
+        self._top, below = top, []
+        while not is_checkout(self._top) and os.path.dirname(self._top) != self._top:
+            below.append(self._top)
+            self._top = os.path.dirname(self._top)
+        self.stands_alone = not is_checkout(self._top) or any(self.matches(f, True) for f in below)
+        if self.stands_alone:
+            self._top, self._rules = top, {}
+
+    def matches(self, file: str, is_folder: bool) -> bool:
+        """Whether the last rule that names `file` itself, not a folder above it, ignores it."""
+        for start, line in self._rules_in(os.path.dirname(file)):
+            path = file[start:].replace(os.sep, "/")
+            anchor = line.removeprefix("!").rstrip("/ ")
+            path = path if "/" in anchor else path.rpartition("/")[2]
+            if path.isascii() and _literal(line) not in path.lower():
+                continue
+            is_as_deep = "**" in anchor or anchor.lstrip("/").count("/") == path.count("/")
+            if is_as_deep and _compiled(line).matches(path, is_folder):
+                return line[0] != "!"
         return False
-    return True
+
+    def _rules_in(self, folder: str) -> list[tuple[int, str]]:
+        """The strongest first, each with where the paths that it speaks of start."""
+        if folder not in self._rules:
+            is_top = len(folder) <= len(self._top) or is_checkout(folder)
+            files = (os.path.join(folder, name) for name in (".git/info/exclude", ".gitignore"))
+            texts = (read_start(file) for file in files if os.path.isfile(file))
+            lines = [line for text in texts for line in text.removeprefix("\ufeff").splitlines()]
+            start = len(os.path.join(folder, ""))
+            own = [(start, line) for line in reversed(lines) if line.strip() and line[0] != "#"]
+            self._rules[folder] = own + ([] if is_top else self._rules_in(os.path.dirname(folder)))
+        return self._rules[folder]
 
 
-def _comparable(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
+def is_checkout(folder: str) -> bool:
+    return os.path.lexists(os.path.join(folder, ".git"))
+
+
+_compiled = cache(FilePattern)
+
+
+@cache
+def _lenient(pattern: str) -> list[FilePattern]:
+    """Leaving out too much is the safer mistake. So case is ignored, a star crosses slashes, and
+    brackets and backslashes may also be part of a name. These match a path as if it were one name,
+    with each slash as two zeros.
+    """
+    glob = pattern.removesuffix("/**").rstrip("/")
+    globs = []
+    for each in {glob, re.sub(r"[\[\\]", r"\\\g<0>", glob), re.sub(r"\\(?=\w)", "/", glob)}:
+        rooted = f"/{each.removeprefix('./').lstrip('/')}" if "/" in each else f"/**/{each}"
+        globs.append(rooted.replace("/**/", "\0*\0").replace("/", "\0\0"))
+    return [FilePattern(each, ignore_case=True) for each in globs]
+
+
+@cache
+def _literal(pattern: str) -> str:
+    """A text that every match holds, which is much quicker to look for."""
+    return max(re.split(r"\[.*\]|[^ -~]|[*?/\\! .]", normalized("NFC", pattern)), key=len).lower()

@@ -84,9 +84,20 @@ class Summaries(Mirror):
         clause = "base = ? AND scan >= ? ORDER BY path, part"
         return [*self._records(clause, [base.key, scan]).values()]
 
-    def hashes(self, base: Base) -> dict[str, str]:
-        """For each file with a record, the hash of the content that it describes."""
+    def samples(self, size: int, but: Base) -> dict[str, dict[str, str]]:
+        """For each other "base" in the file, some of its paths with their hashes."""
+        keys = self.query("SELECT DISTINCT base FROM records WHERE base != ?", [but.key])
+        found = (self._records(f"base = ? ORDER BY hash LIMIT {size}", key) for key in keys)
+        samples = [list(records.values()) for records in found if records]
+        return {some[0]["base"]: {each["path"]: each["hash"] for each in some} for some in samples}
+
+    def versions(self, base: Base) -> dict[str, str]:
+        """For each file with a record, the `version_of` what it describes."""
         return dict(self.query("SELECT path, hash FROM records WHERE base = ?", [base.key]))
+
+    def recorded_parts(self, base: Base, path: str, version: str, parts: int) -> set[int]:
+        sql = "SELECT part FROM records WHERE base = ? AND path = ? AND hash = ? AND parts = ?"
+        return {part for (part,) in self.query(sql, [base.key, path, version, parts])}
 
     def half_learned(self, base: Base) -> set[str]:
         """The files that have records for only some of their parts."""
@@ -119,10 +130,19 @@ class Summaries(Mirror):
 
     # What waits
 
-    def write_queue(self, base: Base, scan: int, paths: list[str]) -> None:
-        path = base.state_path("queue.json")
-        files.remove_leftovers(path)
-        files.write_atomically(path, jsonl.line_for({"scan": scan, "paths": paths}))
+    def write_queue(self, base: Base, queue: Record) -> None:
+        """`queue` has the `scan`, its `paths`, their `sizes`, and those that were `lost` since."""
+        files.remove_leftovers(base.state_path("queue.json"))
+        files.write_atomically(base.state_path("queue.json"), jsonl.line_for(queue))
+
+    def queue_of(self, base: Base) -> Record:
+        try:
+            queue = jsonl.read_json(base.state_path("queue.json"))
+        except DogError:
+            queue = {}  # The next scan writes it again.
+        lists = {key: queue.get(key) for key in ("paths", "sizes", "lost")}
+        usable = {key: each if isinstance(each, list) else [] for key, each in lists.items()}
+        return {"scan": _number(queue.get("scan")), **usable}
 
     def waiting(self, base: Base, limit: int = -1, offset: int = 0) -> list[str]:
         sql = "SELECT path FROM queue WHERE base = ?1 ORDER BY position LIMIT ?2 OFFSET ?3"
@@ -153,15 +173,12 @@ class Summaries(Mirror):
         return self.read(ask)
 
     def _read_queue(self, base: Base, signature: str) -> None:
-        try:
-            queue = jsonl.read_json(base.state_path("queue.json"))
-        except DogError:
-            queue = {}  # The next scan writes it again.
-        scan, db = _number(queue.get("scan")), self.index.db
-        listed = queue["paths"] if isinstance(queue.get("paths"), list) else []
+        queue, db = self.queue_of(base), self.index.db
+        scan = queue["scan"]
         db.execute("DELETE FROM queue WHERE base = ?", [base.key])
         done = {path for (path,) in db.execute(_DONE_SINCE.format("", scan), [base.key])}
-        rows = [(base.key, path, scan) for path in map(str, listed) if path not in done]
+        done.update(map(str, queue["lost"]))
+        rows = [(base.key, path, scan) for path in map(str, queue["paths"]) if path not in done]
         db.executemany("INSERT OR IGNORE INTO queue VALUES (NULL, ?, ?, ?)", rows)
         self.index.set_state(**{f"queue {base.key}": signature, f"scan {base.key}": scan})
         self.index.commit()
@@ -206,8 +223,15 @@ class Summaries(Mirror):
         return row
 
 
+def version_of(content: str, read_as: str) -> str:
+    """A file's hash, and after a space how it was read, unless that was as plain text."""
+    return f"{content} {read_as}" if read_as else content
+
+
 def _version(record: Record) -> tuple[str, int]:
-    return record["hash"], record.get("parts", 1)
+    return version_of(record["hash"], encode(as_text(record.get("read_as"))).decode()), record.get(
+        "parts", 1
+    )
 
 
 def _number(value: object) -> int:

@@ -106,7 +106,7 @@ def check_knowledge(checkup: Checkup, _: Memory) -> None:
     checkup.show("Knowledge", ", ".join(names) or "no knowledge base")
     checkup.facts["knowledge_bases"] = names
     if names:
-        from dog_memory.kb.health import problems
+        from dog_memory.kb.registry import problems
 
         checkup.faults += [each for each in problems() if each not in checkup.faults]
 
