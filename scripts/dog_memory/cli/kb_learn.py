@@ -171,9 +171,8 @@ def _scan_lines(found: Record) -> Iterator[str]:
     else:
         yield "Nothing to learn."
     if found["lanes"]:
-        yield "Batches: {batches:,}. Lanes: {lanes}. Batches for each reader: {batches_per_reader}.".format_map(
-            found
-        )
+        plan = "Batches: {batches:,}. Lanes: {lanes}. Batches for a reader: {batches_per_reader}."
+        yield plan.format_map(found)
     if found["ask_size"]:
         yield "This is a large run. Choose --all, --only FOLDER or --newest N."
         largest = sorted(found["folders"].items(), key=lambda pair: -pair[1]["files"])

@@ -114,7 +114,7 @@ def adopt(memory: Memory, base: Base) -> Iterator[str]:
         if old and not is_clone:
             _drop(old, purge=True)
         fate = "copied" if is_clone else "moved"
-        yield f"These are the notes of {with_tilde(place)}, so what was learned there was {fate} here."
+        yield f"These are the notes of {with_tilde(place)}, so their memories were {fate} here."
 
 
 def unregister(memory: Memory, base: Base, *, purge: bool) -> None:

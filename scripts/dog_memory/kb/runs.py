@@ -111,12 +111,10 @@ def by_reason(skipped: Iterable[tuple[str, str]]) -> dict[str, Any]:
 
 def relearning_notes(withdrawn: int, read_differently: int) -> Iterator[str]:
     if withdrawn:
-        yield (
-            f"Withdrawn, since a source is now left out: {counted(withdrawn, 'memory', 'memories')}."
-            " Any other sources were queued again."
-        )
+        amount = counted(withdrawn, "memory was", "memories were")
+        yield f"{amount} withdrawn, as a source is now left out. Other sources are queued again."
     if read_differently:
-        yield f"Read differently now, and so queued again: {counted(read_differently, 'file')}."
+        yield f"{counted(read_differently, 'file is', 'files are')} read differently, so queued again."
 
 
 def report(memory: Memory) -> Record:

@@ -228,7 +228,7 @@ class Scan:
         self._memory.core.write(retire=memories, reason=WITHDRAWN)
 
     def _doubt_what_is_read_differently(self) -> int:
-        """Have the memories of such files confirmed, like those of a changed one. Counts the files."""
+        """Counts such files, and has their memories confirmed like those of a changed one."""
         paths = {
             path
             for path, version in self._learned.items()
