@@ -1,6 +1,6 @@
 """Prints the tables of docs/benchmarks.md. Run: python3 -m tests.benchmarks"""
 
-from tests.benchmarks import digest, knowledge, quality, speed
+from tests.benchmarks import digest, growth, knowledge, quality, speed, tasks, triggers, week
 
-for benchmark in (quality, speed, knowledge, digest):
+for benchmark in (quality, tasks, week, triggers, speed, knowledge, growth, digest):
     benchmark.main()

@@ -108,7 +108,7 @@ def _weighed(memory: Memory, text: str, sources: tuple[str, ...]) -> dict[str, F
 
     def choose(among: list[Selection]) -> list[Hit]:
         query = Query(text, [selection.index for selection in among], corrects=False)
-        shares = shares_of_bar(among, query)
+        shares = shares_of_bar(among, query, is_error=False)
         for hit, share in shares.items():
             reasons[hit.selection.index, hit.row] = {
                 "share_of_bar": round(share, 2),

@@ -76,8 +76,8 @@ def on_task(event: Event) -> Answer:
     """Nothing tells apart subagents of one kind that start together, so they share what waits."""
     log = _tasks_of(event, event.text("agent_type"))
     tasks: list[list[str]] = []
-    waiting, latest = 0, 0.0
-    for moment, step, listed in (key.split(":") for key in log.keys() if key.count(":") == 2):
+    steps, waiting, latest = log.keys(), 0, 0.0
+    for moment, step, listed in (each.split(":") for each in steps if each.count(":") == 2):
         if step == "task":
             if not waiting or float(moment) > latest + _TASK_SECONDS:
                 tasks, waiting = [], 0

@@ -24,8 +24,6 @@ LESSONS, NOTES = (PROJECT, GLOBAL, TEAM), (KNOWLEDGE, SUMMARY)
 
 _MOST_CITING = 50
 _ERROR_ENDS = 600
-# Error output is dense with technical words, so more of them match by chance.
-_CAUTION_WITH_ERRORS = 1.15
 # Their failures are about what they were given, not about them.
 _EVERYDAY_PROGRAMS = """
     awk bash cat cd chmod cp curl cut diff echo exit false find grep head java ls mkdir mv node perl
@@ -57,7 +55,7 @@ def about_failure(memory: Memory, command: str, error: str, powershell: bool) ->
     names = names_of(command, powershell)
 
     def search(among: list[Selection]) -> list[Hit]:
-        explaining = clearly_relevant(among, f"{command}\n{error}".strip(), _CAUTION_WITH_ERRORS)
+        explaining = clearly_relevant(among, f"{command}\n{error}".strip(), is_error=True)
         return explaining + [hit for name in names for hit in naming(among, name)]
 
     return _searched(memory, search)

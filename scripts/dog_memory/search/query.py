@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Sequence
 
 from dog_memory.search.index import FIELDS, Index
-from dog_memory.search.lexicon import FILLER, TELLING, kind_of
+from dog_memory.search.lexicon import FILLER, TELLING, kind_of, same_as, similar_to
 from dog_memory.search.words import base_forms, fold, is_unspaced, stem, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
 
 MAX_CHARACTERS = 6000
 MAX_CONCEPTS = 48
@@ -24,7 +21,7 @@ JOINED = 0.8
 CORRECTION = 0.8
 SINGLE_CHARACTER = 0.3
 FILLER_WORTH = 0.75
-STRESS = 3
+STRESS = 3  # How many times a stressed word counts.
 # A CJK word is counted several times over, in pairs and singly.
 UNSPACED_WORTH = 0.6
 # Under 1, so that one rare word that is beside the point does not outweigh several apt ones.
@@ -172,8 +169,6 @@ def _concepts(spelled: list[tuple[str, str]], folded: str) -> list[Concept]:
 
 
 def _add_other_words(concepts: list[Concept], spelled: list[tuple[str, str]]) -> None:
-    from dog_memory.search.lexicon import same_as, similar_to
-
     for concept in concepts:
         forms = base_forms(concept.word)
         for other in same_as(forms):

@@ -7,19 +7,12 @@ lacks, unless the text is in the store's own words. docs/benchmarks.md explains 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
-from dog_memory.search.candidates import phrase_rows
+from dog_memory.search.candidates import Selection, phrase_rows
 from dog_memory.search.lexicon import COMMON, FILLER, TELLING
-from dog_memory.search.query import Query
-from dog_memory.search.rank import rank, scored
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from dog_memory.search.candidates import Selection
-    from dog_memory.search.query import Concept
-    from dog_memory.search.rank import Hit
+from dog_memory.search.query import Concept, Query
+from dog_memory.search.rank import Hit, rank, scored
 
 # The evidence of a word that is there, and how far one that is not raises the bar.
 FOUND = {FILLER: 0.3, COMMON: 0.3, TELLING: 1.0}
@@ -31,38 +24,36 @@ NEW_WORD = 0.7
 # A word that this share of the documents hold is the store's own. Such words show that the text
 # is about the store's subject, where no one document will explain all of it.
 OWN_WORD_SHARE, OWN_WORDS_RELIEF = 0.1, 6.0
-# Cues are more ways to match, and a large store has more entries that match by chance.
-BAR_WITH_CUES = 1.15
-STORE_SIZE_POWER = 0.02
+# Cues, a large store and the dense technical words of an error all make for matches by chance.
+BAR_WITH_CUES, STORE_SIZE_POWER, BAR_FOR_ERRORS = 1.15, 0.02, 1.2
 # A text's ends get a second chance, so they must do better.
 BAR_FOR_AN_END = 1.2
 
 _LEAST_SHARE_OF_BEST = 0.65
-_MOST_HITS = 6
-_POOL = 20
+_MOST_HITS, _POOL = 6, 20
 _MOST_NAMING = 4
 _WORDS_OF_AN_END = 40
 # In a small store every word looks either rare or universal; this many unseen entries temper that.
 _IMAGINED_DOCUMENTS = 100
 
 
-def clearly_relevant(selections: Sequence[Selection], text: str, caution: float = 1.0) -> list[Hit]:
-    """Best first. `caution` multiplies the bar."""
-    ends = _ends_of(text)
-    indexes = [selection.index for selection in selections]
+def clearly_relevant(among: Sequence[Selection], text: str, is_error: bool = False) -> list[Hit]:
+    """Best first."""
+    ends, indexes = _ends_of(text), [selection.index for selection in among]
     whole = Query(text, indexes, corrects=False, stressed=ends[0] if ends else "")
-    hits = _clearing(selections, whole, caution)
+    hits = _clearing(shares_of_bar(among, whole, is_error), 1)
     for end in [] if hits else ends:
-        hits += _clearing(selections, Query(end, indexes, corrects=False), caution * BAR_FOR_AN_END)
+        query = Query(end, indexes, corrects=False)
+        hits += _clearing(shares_of_bar(among, query, is_error), BAR_FOR_AN_END)
     return hits
 
 
-def shares_of_bar(selections: Sequence[Selection], query: Query) -> dict[Hit, float]:
+def shares_of_bar(among: Sequence[Selection], query: Query, is_error: bool) -> dict[Hit, float]:
     """The best matches in order, each with its evidence over its bar."""
     if all(concept.kind == FILLER for concept in query.concepts):
         return {}
-    hits = rank(selections, query, _MOST_HITS, _POOL, phrases=False)
-    return {hit: _evidence(hit, query) / _bar(hit, query) for hit in hits}
+    hits = rank(among, query, _MOST_HITS, _POOL, phrases=False)
+    return {hit: _evidence(hit, query) / _bar(hit, query, is_error) for hit in hits}
 
 
 def naming(selections: Sequence[Selection], name: str) -> list[Hit]:
@@ -94,8 +85,8 @@ def _ends_of(text: str) -> list[str]:
     return [" ".join(words) for words in ends]
 
 
-def _clearing(selections: Sequence[Selection], query: Query, caution: float) -> list[Hit]:
-    clear = [hit for hit, share in shares_of_bar(selections, query).items() if share >= caution]
+def _clearing(shares: dict[Hit, float], least: float) -> list[Hit]:
+    clear = [hit for hit, share in shares.items() if share >= least]
     return [hit for hit in clear if hit.score >= _LEAST_SHARE_OF_BEST * clear[0].score]
 
 
@@ -111,13 +102,13 @@ def _evidence(hit: Hit, query: Query) -> float:
     return words + pairs + TAG * hit.tag_share + HEADING * hit.heading_share
 
 
-def _bar(hit: Hit, query: Query) -> float:
+def _bar(hit: Hit, query: Query, is_error: bool) -> float:
     lacking = [each for each in query.concepts if each.selects and each not in hit.strengths]
     new = [each for each in query.all_concepts if each.selects and not each.weights]
     unexplained = sum(LACKING[each.kind] * _rarity(each, query) for each in lacking)
     unexplained += NEW_WORD * sum(LACKING[each.kind] for each in new)
-    unexplained *= math.exp(-OWN_WORDS_RELIEF * _share_of_own_words(query))
-    chances = math.pow(query.documents + 10, STORE_SIZE_POWER)
+    unexplained *= 1 if is_error else math.exp(-OWN_WORDS_RELIEF * _share_of_own_words(query))
+    chances = math.pow(query.documents + 10, STORE_SIZE_POWER) * (BAR_FOR_ERRORS if is_error else 1)
     return BAR * math.sqrt(1 + unexplained) * chances * (BAR_WITH_CUES if hit.fields[1] else 1)
 
 

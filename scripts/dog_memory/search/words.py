@@ -41,23 +41,19 @@ _UNSPACED = (
     (0x20000, 0x323AF),
 )
 _MAX_REMEMBERED = 40_000
-_terms_by_chunk: dict[str, tuple[str, ...]] = {}
-_kind_by_character: dict[str, str] = {}
 
 
 def terms(text: str) -> list[str]:
     """Stems without stop words; identifiers whole and in parts; CJK in pairs and singly."""
     found: list[str] = []
     for chunk in text.split():
-        known = _terms_by_chunk.get(chunk)
-        if known is None:
-            known = tuple(term for _, term in _chunk_words(chunk))
-            if len(_terms_by_chunk) >= _MAX_REMEMBERED:
-                _terms_by_chunk.clear()
-            if len(chunk) < 40:
-                _terms_by_chunk[chunk] = known
-        found += known
+        found += _short_terms(chunk) if len(chunk) < 40 else [term for _, term in words(chunk)]
     return found
+
+
+@lru_cache(_MAX_REMEMBERED)
+def _short_terms(chunk: str) -> tuple[str, ...]:
+    return tuple(term for _, term in _chunk_words(chunk))
 
 
 def words(text: str) -> list[tuple[str, str]]:
@@ -100,20 +96,16 @@ def _chunk_words(chunk: str) -> list[tuple[str, str]]:
     return found
 
 
+@lru_cache(None)
 def _kind(character: str) -> str:
-    if character not in _kind_by_character:
-        import unicodedata
+    import unicodedata
 
-        if character.isascii():
-            kind = "ascii"
-        elif unicodedata.category(character)[0] not in "LMN" or "\ufe00" <= character <= "\ufe0f":
-            kind = "other"
-        elif any(first <= ord(character) <= last for first, last in _UNSPACED):
-            kind = "unspaced"
-        else:
-            kind = "letter"
-        _kind_by_character[character] = kind
-    return _kind_by_character[character]
+    if character.isascii():
+        return "ascii"
+    if unicodedata.category(character)[0] not in "LMN" or "\ufe00" <= character <= "\ufe0f":
+        return "other"
+    is_listed = any(first <= ord(character) <= last for first, last in _UNSPACED)
+    return "unspaced" if is_listed else "letter"
 
 
 def _ascii_words(chunk: str) -> list[tuple[str, str]]:
