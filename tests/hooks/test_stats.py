@@ -53,7 +53,7 @@ def test_why_explains_a_recall_and_a_near_miss_and_counts_neither(dog, ids):
     [recalled] = dog.json("why", "add a Stripe webhook")["recalled"]
     assert recalled["id"] == ids[1] and "stripe" in recalled["has"]
     text = dog("why", "port the kafka zookeeper sharding from the zellij laptop").stdout
-    assert "brings back nothing" in text and "came close:\n- Zellij" in text and "kafka" in text
+    assert "brings back nothing" in text and "outranked:\n- Zellij" in text and "kafka" in text
     assert "No entry shares" in dog("why", "thanks, go on").stdout
     assert dog.json("stats")["recalled"] == 0
 

@@ -39,7 +39,7 @@ It runs nothing and counts nothing."""
 _MOST_LISTED, _MOST_CLOSE, _MOST_WORDS = 20, 3, 8
 _HEADINGS = {
     "recalled": "As a prompt, it brings back:",
-    "close": "These came close:",
+    "close": "These came close, or were outranked:",
     "triggers": "As a command, it is held by:",
     "on_failure": "As a command that fails, it also brings back:",
     "on_file": "As a file that is read or edited, it brings back:",
@@ -82,14 +82,14 @@ def run_why(call: Call) -> None:
     )
     given = {note.found.id: _about(note.found) for note in render.with_later(chosen)}
     weighed = _weighed(memory, text, select.LESSONS) | _weighed(memory, text, select.NOTES)
-    is_command = text.split()[0] == text.split()[0].lower() and "\n" not in text
-    failing = select.about_failure(memory, text, "", powershell=False) if is_command else []
+    clear = {entry_id for entry_id, each in weighed.items() if each["share_of_bar"] >= 1}
+    failing = select.about_failure(memory, text, "", powershell=False)
     paths = [os.path.abspath(text)] if os.path.exists(text) or " " not in text else []
     facts: Facts = {
         "recalled": [weighed.get(entry_id, about) for entry_id, about in given.items()],
         "close": [each for each in weighed.values() if each["id"] not in given][:_MOST_CLOSE],
         "triggers": _held_by(memory, text) if settings["triggers.enabled"] else [],
-        "on_failure": list({f.id: _about(f) for f in failing if f.id not in given}.values()),
+        "on_failure": list({f.id: _about(f) for f in failing if f.id not in clear}.values()),
         "on_file": list(map(_about, select.about_files(memory, paths))),
     }
     lines = [] if given else ["As a prompt, it brings back nothing."]

@@ -83,6 +83,7 @@ class Brief:
         changing = [*filter(self._may_list, self._about_changing_files())]
         others = [*changing, *self._most_used(), *by_turns, *team.found]
         titles = self._items(filter(self._may_list, others))
+        del titles[len(fit((each.line(_LONGEST_OTHER) for each in titles), self._room)) :]
         # What could overturn one of the latest in a long list is listed before it.
         latest = {each.id for each in own.found if own.total > 2 * half}
         attach_later(memory, [each for each in titles if each.found.id not in latest], _OWN)
@@ -171,7 +172,7 @@ class Brief:
     def _most_used(self) -> list[Found]:
         scores = usage.usefulness()
         ids = sorted(scores, key=scores.__getitem__, reverse=True)
-        found = self.memory.newest(-1, Filter(ids=ids[:100]), LESSONS).found if ids else []
+        found = self.memory.newest(-1, Filter(ids=ids[: 4 * _MOST_USED]), LESSONS).found if ids else []
         found.sort(key=lambda each: scores[each.id], reverse=True)
         return [*filter(self._may_list, found)][:_MOST_USED]
 

@@ -21,7 +21,7 @@ def note(event: str, ids: list[str]) -> None:
     lines = "".join(f"{each} 1 {event} {int(time.time())}\n" for each in ids)
     try:
         append_quickly(_path(), lines.encode())
-        compact()
+        _compact()
     except OSError:
         return
 
@@ -48,7 +48,7 @@ def usefulness() -> dict[str, int]:
     return {entry_id: score for entry_id, score in scores.items() if score > 0}
 
 
-def compact() -> None:
+def _compact() -> None:
     """Add up a full log by the hour, the day or for good. What is noted meanwhile may be lost."""
     if not os.path.isfile(_path()) or os.path.getsize(_path()) <= MOST_BYTES:
         return
