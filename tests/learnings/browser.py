@@ -17,7 +17,9 @@ PATIENCE_SECONDS = 600
 
 @contextlib.contextmanager
 def chromium(profile):
-    flags = [*FLAGS, f"--user-data-dir={profile}", *["--no-sandbox"] * (os.geteuid() == 0)]
+    flags = [*FLAGS, f"--user-data-dir={profile}"]
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")
     process = subprocess.Popen(
         ["sh", "-c", ON_DESCRIPTORS_3_AND_4, "sh", "chromium", *flags, "about:blank"],
         stdin=subprocess.PIPE,
@@ -40,7 +42,7 @@ class Browser:
         self._unread = b""
         self._calls = 0
 
-    def open(self, path, width=1280, height=800, scheme="light", scale=1):
+    def open(self, path, width=1280, height=800, scheme="light", scale=1, zone="UTC"):
         target = self.call("Target.createTarget", url="about:blank")["targetId"]
         session = self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]
         page = Page(self, session)
@@ -50,10 +52,12 @@ class Browser:
         page.call("Emulation.setDeviceMetricsOverride", **size)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         page.call("Emulation.setEmulatedMedia", features=features)
-        page.call("Page.navigate", url=path.as_uri())
-        while not page.events("Page.loadEventFired"):
-            self.events.append(self._receive())
+        page.call("Emulation.setTimezoneOverride", timezoneId=zone)
+        page.load("Page.navigate", url=path.as_uri())
         return page
+
+    def wait(self):
+        self.events.append(self._receive())
 
     def call(self, method, session=None, **params):
         self._calls += 1
@@ -82,6 +86,22 @@ class Page:
 
     def call(self, method, **params):
         return self._browser.call(method, self._session, **params)
+
+    def load(self, method="Page.reload", **params):
+        loads = len(self.events("Page.loadEventFired"))
+        self.call(method, **params)
+        while len(self.events("Page.loadEventFired")) == loads:
+            self._browser.wait()
+
+    def go(self, steps):
+        """Back or Forward."""
+        self.value(f"new Promise(done => {{ onpopstate = () => done(); history.go({steps}) }})")
+
+    def search(self, text):
+        """The titles that are listed once `text` is pasted into the search box."""
+        self.value("document.getElementById('search').select()")
+        self.call("Input.insertText", text=text)
+        return self.texts(".title")
 
     def events(self, method):
         ours = (each for each in self._browser.events if each.get("sessionId") == self._session)

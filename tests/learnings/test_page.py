@@ -1,8 +1,11 @@
+import json
 import os
 import shutil
+import subprocess
 
 import pytest
 
+from dog_memory.store import usage
 from tests.learnings.browser import chromium
 from tests.learnings.stores import add_core_memory, add_lines, add_team_file, six_keys, store_in
 from tests.support.repos import make_repo
@@ -32,7 +35,7 @@ def view(dog, browser, tmp_path):
 
     yield open_page
     for page in opened:
-        assert page.requests() == [path.as_uri()] and page.errors() == []
+        assert set(page.requests()) == {path.as_uri()} and page.errors() == []
         page.call("Page.close")
 
 
@@ -68,6 +71,40 @@ def test_the_page_is_opened_unless_an_output_is_given(dog, home, tmp_path):
 
 def test_a_folder_is_no_output(dog, tmp_path):
     assert "not a regular file" in dog("view", "--output", tmp_path, check=False).stderr
+
+
+def approval_for(dog, command):
+    answer = dog.hook("PreToolUse", tool_name="Bash", tool_input={"command": command})
+    return answer.get("hookSpecificOutput", {}).get("permissionDecisionReason")
+
+
+@pytest.mark.parametrize("text", ["# Notes\n", "<!doctype html>\n<title>My site</title>"])
+@pytest.mark.parametrize("name", ["mine.html", "link.html"])
+def test_another_file_is_not_overwritten_unasked(dog, repo, name, text):
+    (repo / "mine.html").write_text(text)
+    (repo / "link.html").symlink_to("mine.html")
+    refused = dog("view", "--output", name, check=False)
+    assert refused.returncode == 1 and "--force" in refused.stderr
+    for flags in ("", "--force"):
+        assert "mine.html with dog's page" in approval_for(dog, f"dog view {flags} --output {name}")
+    assert (repo / "mine.html").read_text() == text
+
+
+@pytest.mark.parametrize(("flags", "env"), [(["--force"], {}), ([], {"CLAUDECODE": "1"})])
+def test_another_file_is_overwritten_once_the_user_has_agreed(dog, repo, flags, env):
+    dog("view", "--output", "README.md", *flags, env=env)
+    assert "What dog remembers" in (repo / "README.md").read_text()
+
+
+def test_nobody_is_asked_about_a_new_file_an_empty_one_or_an_earlier_page(dog, repo):
+    (repo / "empty.html").touch()
+    released = '<!doctype html>\n<html lang="en">\n<head>\n<title>What dog remembers</title>\n'
+    (repo / "released.html").write_text(released)
+    assert approval_for(dog, "dog view") is None
+    for name in ("new.html", "new.html", "empty.html", "released.html"):
+        assert approval_for(dog, f"dog view --output {name}") is None
+        dog("view", "--output", name)
+        assert "<script>" in (repo / name).read_text()
 
 
 @in_browser
@@ -175,3 +212,204 @@ def test_of_10000_entries_only_those_on_show_are_drawn(home, view):
     assert at_first < len(titles(page)) < 200
     page.type("4321x")
     assert titles(page) == ["Note 4321x"]
+
+
+# Newest first, so that the order by date is never the right one.
+LESSONS = {
+    "Hugo builds the site": {"body": "Ask Google about the algorithm."},
+    "Tidy a branch": {"body": "Rebase, rebase and rebase, and move onto main.", "tags": ["git"]},
+    "Commit messages are short": {"body": "How do I know? Stash a guide. Let it go."},
+    "Transplant work": {"body": "Run `git rebase\n--onto main`.", "tags": ["git"]},
+    "Rebase before you merge": {"body": "A legit git habit."},
+    "Vendor the Go modules": {},
+    "Undo the last commit": {"tags": ["Git"]},
+    "Git stash keeps untracked files": {},
+    "Escape HTML in a template": {"body": "Call renderSafely && be done."},
+    "Postgres locks the table": {"body": "Also in C++ clients.", "cues": ["migration hangs"]},
+    "清理过期的缓存": {},
+    "Café Kubernetes": {},
+}
+FIRST_FOR = {
+    "Postgres locks the table": "postgers|pstgres|bostgres|postg|gres|c++|migrations hanging|pg",
+    "Escape HTML in a template": "escaping templates|escaped tempaltes|render safely|&&",
+    "Transplant work": '"rebase onto"|“Rebase onto”|#git rebase onto|"transplant|"work transplant"',
+    "Git stash keeps untracked files": "git stash?|(git-stash)|stashing with git",
+    "清理过期的缓存": "缓存清理|怎么清理缓存？|缓",
+    "Rebase before you merge": "rebase|rebasing|reb",
+    "Vendor the Go modules": "go|golang|#vendor",
+    "Undo the last commit": "how do I undo a commit|how can I revert my latest commit?",
+    "Café Kubernetes": "cafe|k8s|kuberntees|kubernatis",
+}
+
+
+@in_browser
+def test_search_forgives_and_puts_titles_and_whole_words_first(home, view):
+    add_lines(store_in(home), *(six_keys(title, **LESSONS[title]) for title in reversed(LESSONS)))
+    page = view()
+    for title, queries in FIRST_FOR.items():
+        for query in queries.split("|"):
+            assert page.search(query)[:1] == [title], query
+    assert page.search("go")[1:] == ["Commit messages are short", "Hugo builds the site"]
+    assert page.search("#git") == ["Tidy a branch", "Transplant work", "Undo the last commit"]
+    assert page.search('"rebase onto"') == ["Transplant work"]
+    assert page.search("zebra") == page.search("\\(") == []
+    page.search("postgers")
+    assert page.texts("mark") == ["Postgres"]
+
+
+def commands_for(page, title, new_text=None):
+    """What the Copy buttons of a stale entry give for a terminal."""
+    page.search(title)
+    page.click(".card .title")
+    page.click(".repairs summary")
+    if new_text:
+        page.value("document.querySelector('textarea').select()")
+        page.type(new_text[0])  # It must not start a search.
+        page.call("Input.insertText", text=new_text[1:])
+    names = page.texts(".repairs details .command span")
+    return dict(zip(names, page.texts(".repairs details .command code")))
+
+
+def run_elsewhere(command):
+    subprocess.run(["sh", "-c", command], cwd="/", check=True)
+
+
+@in_browser
+def test_the_commands_for_stale_entries_work_in_their_project(dog, view, tmp_path):
+    other = make_repo(tmp_path / "it's $HOME; a `shop`")
+    ids = {}
+    for name in ("moved", "updated", "dropped"):
+        (other / name).write_text(name)
+        ids[name] = dog.save(name, "Old text.", files=[name], cwd=other)["id"]
+    (other / "moved").rename(other / "elsewhere")
+    (other / "updated").write_text("edited")
+    (other / "dropped").unlink()
+    page, text = view(), 'It\'s "$(new)" \\n 100%s\nin two lines!'
+    run_elsewhere(commands_for(page, "moved")["Confirm"])
+    run_elsewhere(commands_for(page, "updated", text)["Update"])
+    run_elsewhere(commands_for(page, "dropped")["Forget"])
+    assert page.texts(".repairs p code") == [str(other)]
+    slashed = [f"/dog:memory {verb} {ids['dropped']}" for verb in ("update", "confirm", "forget")]
+    assert page.texts(".repairs > .command code") == slashed
+    page.click(".command button")
+    assert page.value("getSelection().toString()") == slashed[0]
+    left = dog.json("search", cwd=other)
+    assert sorted((each["title"], each["body"], each["files"], each["flags"]) for each in left) == [
+        ("moved", "Old text.", ["elsewhere"], []),
+        ("updated", text, ["updated"], []),
+    ]
+
+
+@in_browser
+def test_the_commands_work_for_the_team_and_for_another_projects_notes(dog, repo, home, view):
+    gone = six_keys(WEBHOOKS, files=["gone.py"], fingerprints={"gone.py": "1-abc"})
+    add_team_file(repo, "theirs", gone)
+    other, base = make_repo(home / "other"), add_core_memory(home, PLANS)["base"]
+    settings = {"bases": [{"path": base, "projects": [str(other)]}]}
+    (home / ".keep-learning/config.json").write_text(json.dumps(settings))
+    (home / "notes/ops.md").write_text("edited\n")
+    page = view()
+    run_elsewhere(commands_for(page, WEBHOOKS)["Mute"])
+    run_elsewhere(commands_for(page, PLANS)["Confirm"])
+    page = view()
+    assert titles(page) == [PLANS] and page.texts(".stale") == []
+
+
+@in_browser
+def test_the_arrow_keys_go_on_from_the_card_that_was_clicked_or_is_in_view(home, view):
+    add_lines(store_in(home), *(six_keys(f"Note {n}", "Text.") for n in reversed(range(60))))
+    page = view()
+    for part in (".title", ".inside p"):
+        page.click(f".card:nth-of-type(31) {part}")
+        page.press("ArrowDown")
+        assert page.texts(":focus .title") == ["Note 31"] and page.value("scrollY") > 1000
+    page.value("document.querySelector('.card:nth-of-type(11)').scrollIntoView()")
+    page.press("ArrowDown")
+    assert page.texts(":focus .title") in (["Note 9"], ["Note 10"])
+
+
+@in_browser
+def test_any_tag_filters_and_shows_while_the_filters_are_closed(home, view):
+    add_lines(store_in(home), *(six_keys(f"Note {n}", tags=[f"T{n}"]) for n in range(40)))
+    page = view(width=375)
+    page.click("#filters > summary")
+    page.click("#more-tags")
+    assert len(page.texts("#tags button")) == 40
+    page.click("#find-tag")
+    page.type("t3")
+    page.press("Enter")
+    page.click("#filters > summary")
+    assert titles(page) == ["Note 3"] and page.texts("#filters > summary") == ["Filters 1"]
+    page.click('#chosen [value="t3"]')
+    assert len(titles(page)) == 40
+    page.click('.card [value="t37"]')
+    assert titles(page) == ["Note 37"] and page.texts("#chosen .name") == ["#t37"]
+
+
+@in_browser
+def test_the_search_and_the_filters_survive_reload_back_and_forward(memory, view):
+    page = view()
+    page.type("#postgres ")
+    page.click('#places [value="Core memories"]')
+    page.load()
+    assert titles(page) == [PLANS]
+    assert page.value("document.getElementById('search').value") == "#postgres "
+    page.press("Escape")
+    for steps, count in ((-1, 1), (-1, 2), (-1, 6), (2, 1)):
+        page.go(steps)
+        assert len(titles(page)) == count
+
+
+@in_browser
+def test_web_links_work_and_fences_hold_code(home, view):
+    body = """See [the `docs`](https://example.com/a_(b) "Docs"), <https://example.com/c> and
+(https://example.com/d?e=1&f). Also [this][ref], ![a picture](https://example.com/g.png) and
+[https://bank.example](https://example.com/h), **not** `https://example.com/code`,
+[script](javascript:alert(1)), [file](file:///etc/hosts) or **/*.py and **/*.js.
+1. Then:
+   ```sh title="x"
+   curl https://example.com/fenced
+   ```
+````md
+```
+inner
+```
+````
+[ref]: https://example.com/ref
+~~~
+left open"""
+    add_lines(store_in(home), six_keys("Links", body))
+    page = view()
+    page.click(".card .title")
+    links = page.value("[...document.links].map(link => [link.text, link.href])")
+    paths = ("a_(b)", "c", "d?e=1&f", "ref", "g.png", "h", "ref")
+    assert [href for _, href in links] == [f"https://example.com/{path}" for path in paths]
+    assert [text for text, href in links if text != href] == ["the docs", "this", "a picture"]
+    assert page.texts("pre") == ["curl https://example.com/fenced", "```\ninner\n```", "left open"]
+    as_written = "[script](javascript:alert(1)), [file](file:///etc/hosts) or **/*.py and **/*.js"
+    assert as_written in page.texts(".inside p")[0]
+    assert page.texts(".inside strong") == ["not"] and "](https" not in page.texts(".opening")[0]
+
+
+@in_browser
+def test_dates_are_the_readers_own(home, view):
+    moments = ("2026-03-01T02:00:00Z", "2026-03-01")
+    add_lines(store_in(home), *(six_keys(ts, ts=ts) for ts in moments))
+    page = view(zone="America/Los_Angeles")
+    assert page.texts("time") == ["2026-03-01", "2026-02-28"]
+    assert page.texts("#list h2") == ["March 2026", "February 2026"]
+    page.click('#periods [value="2026-02-28"]')
+    assert titles(page) == [moments[0]]
+
+
+@in_browser
+def test_a_card_shows_its_kind_its_triggers_and_its_counts(home, view):
+    rule = six_keys("Use pnpm", id="pnpm", kind="rule", triggers=[{"run": "npm install"}])
+    add_lines(store_in(home), rule, six_keys(BRIEF))
+    for event in (usage.RECALLED, usage.HELD, usage.HELD, usage.OVERRULED):
+        usage.note(event, ["pnpm"])
+    page = view()
+    page.click('#marks [value="With triggers"]')
+    assert titles(page) == ["Use pnpm"] and page.texts(".strong") == ["rule"]
+    assert page.texts(".trigger") == ["Stops npm install."]
+    assert page.texts(".counts") == ["recalled 1 time · held 2 times · overruled 1 time"]

@@ -6,29 +6,122 @@ import base64
 import hashlib
 import json
 import os
-from string import Template
+from collections import Counter
+from pathlib import Path
+from typing import Any
 
 from dog_memory.core import clock
-from dog_memory.learnings.page.contents import Card
+from dog_memory.core.text import printable
+from dog_memory.search.lexicon import _SAME, _SIMILAR
+from dog_memory.search.words import STOP_WORDS
+from dog_memory.store import entry as keys
+from dog_memory.store import folders, usage
+from dog_memory.store.entry import GLOBAL, KNOWLEDGE, OTHER, PROJECT, TEAM, Found
+from dog_memory.store.memory import Memory
+from dog_memory.triggers.trigger import in_words
 
-_SCRIPTS = ("text.js", "cards.js", "filters.js", "page.js")
+Card = dict[str, Any]
+_SCRIPTS = ("text.js", "search.js", "repairs.js", "cards.js", "filters.js", "page.js")
+
+
+def cards(memory: Memory) -> list[Card]:
+    """Newest first. Another project's learnings are read in its checkout, if it has one here."""
+    everything = memory.everything()
+    found = _cards_of(memory, [each for each in everything if each.source != OTHER])
+    read = set(memory.folders)
+    for folder in folders.all_folders():
+        if folder not in read and (checkouts := folders.checkouts_of(folder)):
+            owner = Memory(checkouts[0], memory.patience)
+            found += _cards_of(owner, _outside(read, owner.everything([PROJECT])))
+            read.update(owner.folders)
+    found += _cards_of(memory, _outside(read, [f for f in everything if f.source == OTHER]))
+    names, counts = _short_names({card["place"] for card in found}), usage.counts()
+    for card in found:
+        card["place"] = names[card["place"]]
+        if card["id"] in counts:
+            card["counts"] = counts[card["id"]]
+    return sorted(found, key=lambda card: card.get("ts", ""))[::-1]
 
 
 def document(cards: list[Card]) -> str:
     style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
-    data = json.dumps({"written": clock.now(), "cards": cards}, ensure_ascii=False)
+    lexicon = {"stopWords": sorted(STOP_WORDS), "same": _SAME, "similar": _SIMILAR}
+    launcher = (Path(__file__).resolve().parents[3] / "dog").as_posix()
+    facts = {"written": clock.now(), "launcher": launcher, "lexicon": lexicon, "cards": cards}
+    data = json.dumps(facts, ensure_ascii=False).replace("<", "\\u003c")
     policy = (
         "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:;"
         f" style-src {_permit(style)}; script-src {_permit(script)}"
     )
-    return Template(_asset("page.html")).substitute(
-        policy=policy, style=style, script=script, data=data.replace("<", "\\u003c")
-    )
+    return _asset("page.html").format(policy=policy, style=style, script=script, data=data)
+
+
+def _outside(read: set[str], entries: list[Found]) -> list[Found]:
+    return [each for each in entries if os.path.dirname(each.place.path) not in read]
+
+
+def _cards_of(memory: Memory, entries: list[Found]) -> list[Card]:
+    memory.check(entries)
+    return [_card(each, memory) for each in entries]
+
+
+def _card(found: Found, memory: Memory) -> Card:
+    entry, project = found.entry, memory.project
+    places = {GLOBAL: "Global", KNOWLEDGE: "Core memories", OTHER: found.place.name}
+    ts = clock.timestamp(found.saved) if found.saved else ""
+    texts = {
+        "id": found.id,
+        # A bare day is that day in every time zone.
+        "ts": ts if ":" in entry["ts"] else ts.removesuffix("T00:00:00Z"),
+        "title": entry["title"],
+        "body": entry["body"],
+        "place": places.get(found.source) or project.remote or Path(project.main_root).as_posix(),
+        "team": found.origin() if found.source == TEAM else "",
+        "category": keys.as_text(entry.get("category")),
+        "commit": entry["commit_sha"],
+    }
+    lists = {
+        "tags": entry["tags"],
+        "files": keys.cited_files(entry),
+        "cues": entry.get("cues", []),
+        "triggers": in_words(entry),
+        "notices": found.notices(),
+    }
+    card: Card = {key: printable(text) for key, text in texts.items()}
+    card |= {key: list(map(printable, items)) for key, items in lists.items()}
+    card |= {"pinned": entry.get("pinned"), "rule": keys.is_rule(entry), "flags": found.flags()}
+    if found.changes:
+        card["folder"] = _folder_that_sees(found, memory)
+        card["moves"] = [[path, target] for _, path, target in found.changes if target]
+    return {key: value for key, value in card.items() if value}
+
+
+def _folder_that_sees(found: Found, memory: Memory) -> str:
+    """Where a command finds the entry. A knowledge base may be kept for other projects."""
+    for base in memory.bases:
+        if base.path == found.entry.get("base") and not base.is_shown_in(memory.project):
+            named = filter(os.path.isdir, map(os.path.expanduser, base.projects or ()))
+            known = (p for folder in folders.all_folders() for p in folders.checkouts_of(folder))
+            return next(named, "") or next((p.root for p in known if base.is_shown_in(p)), "")
+    return memory.project.root
+
+
+def _short_names(addresses: set[str]) -> dict[str, str]:
+    """For each address, as few of its last parts as tell it from the others."""
+    parts = {address: address.split("/") for address in addresses}
+    endings = {
+        address: ["/".join(each[-count:]) for count in range(1, len(each) + 1)]
+        for address, each in parts.items()
+    }
+    uses = Counter(ending for each in endings.values() for ending in each)
+    return {
+        address: next((ending for ending in each if ending and uses[ending] == 1), address)
+        for address, each in endings.items()
+    }
 
 
 def _asset(name: str) -> str:
-    with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as handle:
-        return handle.read()
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 def _permit(code: str) -> str:

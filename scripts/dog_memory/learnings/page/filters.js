@@ -1,4 +1,4 @@
-// Which entries a search and the chosen filters leave. Nothing here touches the document.
+// Which entries the chosen filters leave. Nothing here touches the document.
 
 const MOST_PERIODS = 60;
 
@@ -10,31 +10,38 @@ const FACETS = {
   periods: (card) => (card.period ? [card.period] : []),
 };
 
-/** The stored cards with every key present, and what searching and filtering need. */
+/** The stored cards with every key present and what filtering needs, by the reader's calendar. */
 function prepared(stored) {
-  const blank = { ts: "", body: "", tags: [], files: [], cues: [], flags: [], notices: [] };
-  return stored.map((each) => {
-    const card = { ...blank, ...each };
-    const marks = { Stale: card.flags.length, Pinned: card.pinned, "From the team": card.team };
+  const lists = { tags: [], files: [], cues: [], triggers: [], flags: [], notices: [], moves: [] };
+  const cards = stored.map((each) => {
+    const card = { ts: "", body: "", counts: {}, ...lists, ...each };
+    const marks = {
+      Stale: card.flags.length,
+      Pinned: card.pinned,
+      Rules: card.rule,
+      "With triggers": card.triggers.length,
+      "Told again": card.counts.told_again,
+      "From the team": card.team,
+    };
     card.marks = Object.keys(marks).filter((name) => marks[name]);
     card.foldedTags = [...new Set(card.tags.map((tag) => tag.toLowerCase()))];
-    card.headline = fold([card.title, ...card.tags, ...card.cues].join("\n"));
-    card.rest = fold([card.body, card.id, ...card.files].join("\n"));
+    card.day = localDay(card.ts);
     return card;
   });
+  return cards.sort((one, other) => (one.day < other.day) - (one.day > other.day));
 }
 
 /** Every day, month or year from the oldest entry to the newest. Gives each card its `period`. */
 function periodsOf(cards) {
-  const dated = cards.filter((card) => card.ts);
+  const dated = cards.filter((card) => card.day);
   if (!dated.length) return [];
-  const [first, last] = [dated.at(-1).ts, dated[0].ts];
+  const [first, last] = [dated.at(-1).day, dated[0].day];
   const days = (Date.parse(last) - Date.parse(first)) / 86400e3;
   const unit = days < MOST_PERIODS ? "Date" : days < MOST_PERIODS * 30 ? "Month" : "FullYear";
   const length = { Date: 10, Month: 7, FullYear: 4 }[unit];
-  for (const card of dated) card.period = card.ts.slice(0, length);
+  for (const card of dated) card.period = card.day.slice(0, length);
   const periods = [first.slice(0, length)];
-  const moment = new Date(periods[0]);
+  const moment = new Date(periods[0]); // Only to count in: the days are local already.
   while (periods.at(-1) < last.slice(0, length)) {
     moment[`setUTC${unit}`](moment[`getUTC${unit}`]() + 1);
     periods.push(moment.toISOString().slice(0, length));
@@ -42,17 +49,6 @@ function periodsOf(cards) {
   // One mistyped year would otherwise flatten the whole timeline.
   const used = new Set(dated.map((card) => card.period));
   return periods.length > 2 * MOST_PERIODS ? periods.filter((each) => used.has(each)) : periods;
-}
-
-/** The cards that hold all `words`. Those that have them in title, tags or cues come first. */
-function matching(cards, words) {
-  const [leading, others] = [[], []];
-  for (const card of cards) {
-    const missing = words.filter((word) => !card.headline.includes(word));
-    if (!missing.length) leading.push(card);
-    else if (missing.every((word) => card.rest.includes(word))) others.push(card);
-  }
-  return leading.concat(others);
 }
 
 /** The cards that have every chosen value, leaving the facet `except` aside. */
