@@ -24,12 +24,12 @@ def inbox(home):
 def test_a_bare_draft_becomes_a_whole_entry(dog, repo):
     body = "Run pytest in Docker\nREADME.md says why."
     result = dog("save", "-", stdin={"body": body})
-    assert result.stdout == 'Saved to learnings.jsonl: "Run pytest in Docker"\n'
-    assert result.stderr == ""
     [entry] = entries_in(store_of())
+    first_line = 'Saved to learnings.jsonl: "Run pytest in Docker"'
+    assert (result.stdout, result.stderr) == (f"{first_line}\n  id: {entry['id']}\n", "")
     assert list(entry)[:6] == ["ts", "tags", "title", "body", "files", "commit_sha"]
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", entry["ts"])
-    assert entry["tags"] == ["pytest", "docker", "testing"]
+    assert entry["tags"] == ["pytest", "docker"]
     assert (entry["body"], entry["files"]) == (body, ["README.md"])
     assert entry["commit_sha"] == git(repo, "rev-parse", "--short", "HEAD")
 
@@ -51,14 +51,14 @@ def test_without_a_commit_the_hash_is_empty(dog, tmp_path):
     [
         (
             {"body": "Postgres deadlock in Django", "tags": ["Django"]},
-            "Django postgres concurrency",
+            "Django postgres",
         ),
         ({"body": "In Go, close the body"}, "go"),
         ({"body": "Go make tea, then let it go"}, ""),
         ({"body": "C++ and C# differ from Node.js"}, "c++ c# node"),
-        ({"body": "Keep it short", "files": ["lib.rs"]}, "rust"),
+        ({"body": "Slow tests in app.ts, see http://x", "files": ["lib.rs"]}, ""),
         ({"body": "Run `just fmt` first"}, "just"),
-        ({"body": "发布前必须清理缓存目录"}, "caching release"),
+        ({"body": "发布前用Docker清理缓存目录"}, "docker"),
     ],
 )
 def test_tags_are_the_drafts_and_then_what_the_text_names(dog, draft, tags):
@@ -107,8 +107,8 @@ def test_guessed_files_serve_the_filter_but_not_freshness(dog, repo):
     ],
 )
 def test_several_drafts_may_be_an_array_or_lines(dog, text):
-    report = 'Saved to learnings.jsonl: "One"\nSaved to learnings.jsonl: "Two"\n'
-    assert dog("save", "-", stdin=text).stdout == report
+    report = ['Saved to learnings.jsonl: "One"', 'Saved to learnings.jsonl: "Two"']
+    assert dog("save", "-", stdin=text).stdout.splitlines()[::2] == report
 
 
 def test_odd_text_is_stored_as_one_line_of_strict_json(dog):
@@ -138,7 +138,7 @@ def test_a_related_entry_is_named_and_the_same_draft_can_then_replace_it(dog):
     old = dog.save("The dev server port is 4000")
     dog.save("Invoices round half to even")
     draft = {"title": "The dev server port is 4100"}
-    _, related = dog("save", "-", stdin=draft).stdout.splitlines()
+    _, _, related = dog("save", "-", stdin=draft).stdout.splitlines()
     assert related.endswith(f'"The dev server port is 4000" (id: {old["id"]})')
     assert saved(dog, {**draft, "replaces": old["id"]})["id"] == old["id"]
     assert dog.titles() == [draft["title"], "Invoices round half to even"]
@@ -156,7 +156,7 @@ def test_secrets_are_redacted_everywhere_and_the_user_is_told(dog, inbox):
     body = ["Set API_TOKEN=FAKE123456", "Commit 9f3c2ab, token budget: 500", *key]
     draft = {"body": body, "cues": ["postgres://app:FAKE@db/app"]}
     (inbox / "a.json").write_text(json.dumps(draft))
-    title, notice = dog("save", inbox / "a.json").stdout.splitlines()
+    title, _, notice = dog("save", inbox / "a.json").stdout.splitlines()
     assert title == 'Saved to learnings.jsonl: "Set API_TOKEN=[REDACTED]"'
     assert all(word in notice for word in ("Redacted", "secret value", "URL", "private key"))
     assert body[1] in entries_in(store_of())[0]["body"]
@@ -172,7 +172,9 @@ def test_updating_a_line_written_by_hand_redacts_what_is_carried_over(dog):
 
 @pytest.mark.parametrize("text", ["From now on use pnpm", "Set user: postgres in compose.yml"])
 def test_text_that_sounds_like_an_order_is_saved_as_written(dog, text):
-    assert dog("save", "-", stdin={"body": text}).stdout == f'Saved to learnings.jsonl: "{text}"\n'
+    assert dog("save", "-", stdin={"body": text}).stdout.startswith(
+        f'Saved to learnings.jsonl: "{text}"\n'
+    )
     assert entries_in(store_of())[0]["body"] == text
 
 
@@ -230,9 +232,9 @@ def test_a_bulk_save_in_the_client_says_what_it_did_not_name(dog):
     assert len(report) < 30_000 and "150 learnings stored" in report
 
 
-def test_tools_are_tagged_before_concepts_and_no_tag_twice(dog):
-    assert dog.save("Run the tests with bun")["tags"] == ["bun", "testing"]
-    assert dog.save("A migration needs a lock", tags=["Migrations"])["tags"] == ["Migrations"]
+def test_no_tag_is_given_twice(dog):
+    assert dog.save("Run the tests with bun, or bunx")["tags"] == ["bun"]
+    assert dog.save("Postgres needs a lock", tags=["POSTGRES"])["tags"] == ["POSTGRES"]
 
 
 def test_an_update_says_how_to_undo_it_and_a_confirmation_that_the_text_stays(dog):

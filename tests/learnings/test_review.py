@@ -1,11 +1,10 @@
 import json
 import random
-from types import SimpleNamespace
 
 import pytest
 
-from dog_memory.learnings.review.findings import OFTEN, compare
-from dog_memory.learnings.review.pairs import Texts, grouped
+from dog_memory.learnings.comparing import Texts, compare, grouped
+from dog_memory.learnings.review import OFTEN
 from dog_memory.store import usage
 from tests.support.repos import commit, git
 
@@ -49,13 +48,13 @@ UNRELATED = [
 
 def entries(*texts):
     parts = (text.partition(" | ") for text in texts)
-    return [SimpleNamespace(entry={"title": title, "body": body}) for title, _, body in parts]
+    return [{"title": title, "body": body} for title, _, body in parts]
 
 
 @pytest.fixture(scope="module")
 def notes(shared_data):
     lines = (shared_data / "til-learnings.jsonl").read_text(encoding="utf-8").splitlines()
-    return [SimpleNamespace(entry=json.loads(line)) for line in lines]
+    return [json.loads(line) for line in lines]
 
 
 @pytest.mark.parametrize("pair", AT_ODDS + [pair[::-1] for pair in AT_ODDS])
@@ -77,11 +76,10 @@ def test_entries_that_can_both_be_true_are_left_alone(pair):
 
 def test_pairs_are_found_across_real_notes_and_few_of_the_notes_are_flagged(notes):
     at_odds, alike = entries(*AT_ODDS[0], *AT_ODDS[4]), entries(*ALIKE[3])
-    contradictions, duplicates = compare(
-        [*at_odds[::2], alike[0], *notes, *at_odds[1::2], alike[1]]
-    )
-    found = [(each.earlier, each.later) for each in contradictions]
-    assert tuple(at_odds[:2]) in found and tuple(at_odds[2:]) in found and alike in duplicates
+    mixed = [*at_odds[::2], alike[0], *notes, *at_odds[1::2], alike[1]]
+    contradictions, duplicates = compare(mixed)
+    found = [[mixed[earlier], mixed[later]] for earlier, later, _ in contradictions]
+    assert at_odds[:2] in found and at_odds[2:] in found and [2, len(mixed) - 1] in duplicates
     assert len(contradictions) + len(duplicates) < len(notes) / 50
 
 
@@ -131,8 +129,8 @@ def test_review_names_the_files_to_check_but_no_guessed_ones(dog, repo):
     (repo / "scratch.txt").write_text("just edited\n")
     dog.save("The dev server port is 4100", cues=["cannot connect"])
     assert dog.json("search")[0]["files_guessed"]
-    listed = [line.strip() for line in dog("review").stdout.splitlines() if "Files:" in line]
-    assert listed == ["Files: server.js"]
+    listed = {line.strip() for line in dog("review").stdout.splitlines() if "Files:" in line}
+    assert listed == {"Files: server.js"}
 
 
 def test_core_memories_are_reviewed_with_the_learnings(dog, home):

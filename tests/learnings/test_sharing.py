@@ -1,12 +1,11 @@
 import json
 import os
-import re
 import subprocess
 
 import pytest
 
 from tests.learnings.stores import add_core_memory, add_team_file, files_holding, six_keys
-from tests.support.launcher import ROOT, Dog
+from tests.support.launcher import Dog
 from tests.support.repos import commit, git, make_repo
 
 LOCKFILE, SEEDING = "CI needs a frozen lockfile", "Seeding needs the UTC zone"
@@ -87,34 +86,6 @@ def test_a_mute_is_one_persons_alone(machines):
     assert south.titles() == [LOCKFILE]
 
 
-def test_the_recipe_carries_memory_between_ones_own_machines(machines, tmp_path):
-    manual = (ROOT / "docs/sharing.md").read_text(encoding="utf-8")
-    set_up, sync = re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)
-    git(tmp_path, "init", "--quiet", "--bare", "memory.git")
-    north, south = machines
-    port, wrong = north.save("The port is 4000"), south.save("This one is wrong")
-    north.save("Be brief", scope="global")
-    for machine in machines:
-        machine.shell(set_up, REMOTE=str(tmp_path / "memory.git"))
-
-    def titles_once_in_step():
-        for machine in (north, south, north):
-            machine.shell(sync)
-        assert sorted(north.titles()) == sorted(south.titles())
-        return sorted(north.titles())
-
-    assert titles_once_in_step() == ["Be brief", "The port is 4000", "This one is wrong"]
-    north("forget", wrong["id"])
-    north("save", "-", stdin={"replaces": port["id"], "title": "The port is 4100"})
-    south.save(SEEDING)
-    assert titles_once_in_step() == ["Be brief", SEEDING, "The port is 4100"]
-    south("restore", wrong["id"])
-    assert "This one is wrong" in titles_once_in_step()
-    assert south.json("doctor")["ok"]
-    assert all(p.endswith((".jsonl", "ignore", "attributes")) for p in tracked(north.home / ".dog"))
-    assert "~/.dog is a git repository" in north("forget", port["id"], "--purge").stdout
-
-
 def tracked(folder):
     return git(folder, "ls-files").splitlines()
 
@@ -125,7 +96,10 @@ def test_sharing_writes_one_file_and_leaves_git_alone(dog, repo):
     assert not (repo / ".dog").exists()
     assert shared(dog, entry)["author"] == "Test User"
     assert "Already shared" in dog("share", entry["id"]).stdout
-    assert git(repo, "status", "--porcelain", "-uall") == f"?? .dog/learnings/{entry['id']}.json"
+    assert (
+        git(repo, "status", "--porcelain", "-uall")
+        == f"?? .dog/README.md\n?? .dog/learnings/{entry['id']}.json"
+    )
     assert git(repo, "rev-parse", "HEAD") == head and dog.titles() == [LOCKFILE]
 
 

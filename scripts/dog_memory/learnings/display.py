@@ -1,66 +1,208 @@
-"""Entries as people and programs see them."""
+"""Entries, and what became of drafts, as people and models read them."""
 
 from __future__ import annotations
 
+import os
+
 from dog_memory.core import clock
-from dog_memory.core.errors import remedy
-from dog_memory.core.text import one_line, printable, shorten
-from dog_memory.store.entry import as_text
+from dog_memory.core.errors import in_client, remedy
+from dog_memory.core.paths import with_tilde
+from dog_memory.core.remotes import masked_name
+from dog_memory.core.text import ANY, counted, fit, one_line, printable, shorten
+from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, as_text, is_rule, lesson_of
+from dog_memory.store.memory import ENTRIES, LEARNINGS, PERSONAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
+    from dog_memory.learnings.save import Saving
     from dog_memory.store.entry import Entry, Found
+    from dog_memory.store.memory import Memory
 
-_MAX_LISTED_BODY = 300
-_MAX_LISTED_LINES = 6
-_MAX_LISTED_LINE = 300
+_LISTED_CHARACTERS, _LISTED_LINES = 300, 6
+_MOST_UNCOUNTED, _MOST_NAMED, _ROOM_FOR_NAMED = 10, 100, 25_000
 
 
-def listed(number: int, stored: Found) -> str:
+def as_written(entry: Entry) -> list[Any]:
+    """Its triggers. Like the next two, this loads their code only for an entry that has some."""
+    if not entry.get("triggers"):
+        return []
+    from dog_memory.triggers.trigger import written_in
+
+    return written_in(entry)
+
+
+def triggers_of(entry: Entry) -> list[Entry]:
+    if not entry.get("triggers"):
+        return []
+    from dog_memory.triggers.trigger import readable_in
+
+    return list(readable_in(entry))
+
+
+def stops(entry: Entry) -> list[str]:
+    if not entry.get("triggers"):
+        return []
+    from dog_memory.triggers.trigger import in_words
+
+    return in_words(entry)
+
+
+def listed(number: int, found: Found) -> str:
     """One numbered item of a list, with a long body cut."""
-    entry = stored.entry
+    entry, triggers = found.entry, stops(found.entry)
+    is_dogs = found.source in ENTRIES
+    about = label(found) if is_dogs else cut(f"{found.origin()} · {entry['path']}")
     lines = [line for line in printable(entry["body"]).split("\n") if line.strip()]
-    body = shorten("\n".join(lines[:_MAX_LISTED_LINES]), _MAX_LISTED_BODY)
-    about = label(stored)
+    body = shorten("\n".join(lines[:_LISTED_LINES]), _LISTED_CHARACTERS)
     if body != "\n".join(lines):
-        about += f" · cut; see `{remedy('show')} {stored.id}`"
-    rest = [
-        _line(f"Tags: {', '.join(entry['tags'])}"),
-        *body.splitlines(),
-        about,
-        *map(_line, stored.notices()),
-    ]
-    heading = _line(f"{number}. [{clock.day(entry['ts'])}] {entry['title']}")
-    return "\n".join([heading, *(f"   {line}" for line in rest)])
+        about += f" · cut; see `{remedy('show')} {found.id}`" if is_dogs else " · cut"
+    rest = [cut(f"Tags: {', '.join(entry['tags'])}"), *body.splitlines()]
+    rest += [*fit(map(cut, triggers), most=3, total=len(triggers)), about]
+    return "\n   ".join([cut(f"{number}. {dated(entry)}"), *rest, *map(cut, found.notices())])
 
 
-def in_full(stored: Found) -> str:
-    entry = stored.entry
-    guess = " (a guess)" if entry.get("files_guessed") else ""
+def in_full(found: Found) -> str:
+    entry = found.entry
     details = {
         "Tags": ", ".join(entry["tags"]),
-        f"Files{guess}": ", ".join(entry["files"]),
+        "Files (a guess)" if entry.get("files_guessed") else "Files": ", ".join(entry["files"]),
         "Cues": "; ".join(entry.get("cues", ())),
         "Category": as_text(entry.get("category")),
         "Base": as_text(entry.get("base")),
         "Commit": entry["commit_sha"],
     }
-    lines = [f"[{clock.day(entry['ts'])}] {entry['title']}", label(stored)]
+    lines = [dated(entry), label(found), *stops(entry)]
     lines += [f"{name}: {text}" for name, text in details.items() if text]
-    return "\n".join([*map(one_line, lines + stored.notices()), "", entry["body"]]).rstrip()
+    return "\n".join([*map(one_line, lines + found.notices()), "", entry["body"]]).rstrip()
 
 
 def quoted(entry: Entry) -> str:
-    """The text of an entry or a draft, for the user to approve."""
+    """The text of an entry and what it stops, for the user to approve."""
     from dog_memory.core.secrets import redact
 
-    texts = (one_line(redact(as_text(entry.get(key))[:10_000])[0]) for key in ("title", "body"))
-    return "\n".join(f"  {shorten(text, 600)}" for text in dict.fromkeys(texts) if text)
+    texts = [redact(entry[key][:10_000])[0] for key in ("title", "body")] + stops(entry)
+    return "\n".join(f"  {text}" for text in dict.fromkeys(cut(t, 600) for t in texts) if text)
 
 
-def label(stored: Found) -> str:
-    return f"id: {stored.id} · {stored.origin()}" + " · pinned" * bool(stored.entry.get("pinned"))
+def dated(entry: Entry) -> str:
+    return f"[{clock.day(entry['ts'])}] {entry['title']}"
 
 
-def _line(text: str) -> str:
-    return shorten(one_line(text), _MAX_LISTED_LINE)
+def label(found: Found) -> str:
+    marks = {"rule": is_rule(found.entry), "pinned": found.entry.get("pinned")}
+    return " · ".join([f"id: {found.id}", found.origin(), *filter(marks.get, marks)])
+
+
+def cut(text: str, limit: int = _LISTED_CHARACTERS) -> str:
+    return shorten(one_line(text), limit)
+
+
+def shown_path(path: str) -> str:
+    """`path` without the login that the name of a folder made by a shell script may hold."""
+    return os.sep.join(map(masked_name, with_tilde(path).split(os.sep)))
+
+
+def saved_line(savings: list[Saving]) -> str:
+    """For the user, when a hook has saved: what, what it stops, and how to take it back."""
+    said = []
+    for saving in savings:
+        entry, undo = saving.entry, _undo(saving)
+        did = "Already saved" if saving.is_repeat else "Updated" if saving.old else "Saved"
+        said.append(
+            " ".join(
+                [f'{did} "{cut(entry["title"], 120)}" (id: {entry["id"]}).', *stops(entry), *undo]
+            )
+        )
+    return " ".join(["dog:", *fit(said, most=5, total=len(said)), *secret_notices(savings)])
+
+
+def saved_report(savings: list[Saving]) -> list[str]:
+    """What `save` prints."""
+    reports = ("\n  ".join(_report(saving)) for saving in savings)
+    room, most = (_ROOM_FOR_NAMED, _MOST_NAMED) if in_client() else (ANY, ANY)
+    lines = fit(
+        (shorten(each, _ROOM_FOR_NAMED - 1) if in_client() else each for each in reports),
+        room,
+        most=most,
+    )
+    if not 0 < len(lines) == len(savings) <= _MOST_UNCOUNTED:
+        repeats = sum(saving.is_repeat for saving in savings)
+        some = f" Only the first {len(lines)} are named above." if len(lines) < len(savings) else ""
+        stored = counted(len(savings) - repeats, "learning")
+        lines.append(f"{stored} stored, {repeats:,} already there.{some}")
+    return lines + secret_notices(savings)
+
+
+def secret_notices(savings: list[Saving]) -> list[str]:
+    from dog_memory.core.secrets import notice
+
+    taken = dict.fromkeys(kind for saving in savings for kind in saving.draft.redacted)
+    kept = dict.fromkeys(kind for saving in savings for kind in saving.draft.kept)
+    notices = [notice(list(taken))] if taken else []
+    return [*notices, f"Kept as written, as asked: {', '.join(kept)}."] if kept else notices
+
+
+def _report(saving: Saving) -> list[str]:
+    entry, old, title = saving.entry, saving.old, one_line(saving.entry["title"])
+    if saving.is_repeat:
+        return [f'Already saved, so not stored again: "{title}" (id: {entry["id"]})']
+    store = "memory.jsonl" if saving.scope == KNOWLEDGE else "learnings.jsonl"
+    was_pinned = old and old.entry.get("pinned")
+    is_same_text = old and lesson_of(old.entry) == lesson_of(entry)
+    facts = {
+        f'Saved to {store}: "{title}"': True,
+        f"id: {entry['id']}": not old,
+        f"It keeps its text and the id {entry['id']}.": is_same_text,
+        f"It keeps the id {entry['id']}, and replaces the earlier version.": old
+        and not is_same_text,
+        "It applies to all your projects.": saving.scope == GLOBAL,
+        "It is pinned: every session starts with it.": entry.get("pinned"),
+        "It is no longer pinned.": was_pinned and not entry.get("pinned"),
+        "It is a rule: every session starts with its title.": is_rule(entry)
+        and not entry.get("pinned"),
+        "It no longer stops anything.": old and stops(old.entry) and not stops(entry),
+    }
+    lines = [
+        *filter(facts.get, facts),
+        *stops(entry),
+        *(saving.replay.lines() if saving.replay else ()),
+    ]
+    lines += _undo(saving) if old else []
+    for each in saving.related:
+        day, other = clock.day(each.entry["ts"]), cut(each.entry["title"], 200)
+        lines.append(f'Related: [{day}] "{other}" (id: {each.id})')
+    return lines
+
+
+def _undo(saving: Saving) -> list[str]:
+    verb = "restore" if saving.old and saving.old.source != TEAM else "forget"
+    return [] if saving.is_repeat else [f"To undo: {remedy(verb)} {saving.entry['id']}"]
+
+
+def damage_notices(memory: Memory) -> list[str]:
+    notices = []
+    for place in memory.places(LEARNINGS):
+        unit = "unreadable file" if place.source == TEAM else "unreadable line"
+        if count := place.unreadable_count():
+            notices.append(
+                f"The {place.name} store has {counted(count, unit)}, kept as found."
+                f" `{remedy('doctor')}` shows where."
+            )
+    return notices + copy_notices(memory)
+
+
+def copy_notices(memory: Memory) -> list[str]:
+    """Names the conflict copies that a sync tool left. An editor's backup has another ending."""
+    notices = []
+    for place in memory.places(PERSONAL):
+        for path in map(shown_path, place.copies()):
+            if path.endswith(".jsonl") or "conflict" in os.path.basename(path).lower():
+                advice = f"Move the lines that you want into {os.path.basename(place.path)}"
+                if place.source == PROJECT:
+                    advice = f'Take in what is new with `{remedy("import")} "{path}"`'
+                notices.append(
+                    f"{path} is a copy that dog does not read. {advice}, then delete it."
+                )
+    return notices

@@ -10,18 +10,16 @@ import os
 
 from dog_memory.core import clock
 from dog_memory.core.errors import DogError
-from dog_memory.core.paths import dog_home, names_in, with_tilde
-from dog_memory.core.project import public_name
+from dog_memory.core.paths import dog_home, names_in
 from dog_memory.core.secrets import redact
-from dog_memory.core.text import counted, one_line, shorten
-from dog_memory.edits import targets
-from dog_memory.learnings import save
-from dog_memory.learnings.foreign import client_memory
-from dog_memory.learnings.foreign.lines import read_lines
-from dog_memory.learnings.foreign.record import ForeignStore, Record
-from dog_memory.learnings.save import Completer, Draft
+from dog_memory.core.text import counted, fit, one_line, shorten
+from dog_memory.edits.targets import memory_folders
+from dog_memory.learnings import foreign
+from dog_memory.learnings.display import cut, shown_path
+from dog_memory.learnings.draft import Completer, Draft
 from dog_memory.store.entry import GLOBAL, PROJECT, derive_id, lesson_of
 from dog_memory.store.memory import STORE_NAME
+from dog_memory.triggers.proof import problems_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,61 +33,112 @@ _MOST_DESCRIBED = 10
 
 
 class Import:
-    """What importing a store does."""
+    """A store's records. After `compare`, `drafts` are those that the project lacks."""
 
-    def __init__(self, store: ForeignStore) -> None:
-        self.kind = store.kind
-        self.path = shown_path(store.path)
-        self.drafts: list[Entry] = []
+    def __init__(self, memory: Memory, given: str) -> None:
+        path = os.path.abspath(os.path.expanduser(given))
+        if not os.path.exists(path):
+            raise DogError(f"{given} does not exist. Give the path of a store's file or folder.")
+        self._memory = memory
+        store = _recognise(path, memory.project.slug)
+        path, self.kind, self._records = store or (path, "", {})
+        self.path = shown_path(path)
+        self.drafts = [each for each in self._records.values() if isinstance(each, dict)]
+        if not store or (self._records and not self.drafts):
+            first = "".join(f" ({where}: {why})" for where, why in list(self._records.items())[:1])
+            raise DogError(
+                f"{self.path} holds no learnings that dog recognises{first}. Give a"
+                " learnings.jsonl of dog or gstack, its folder, or Claude Code's memory folder."
+            )
         self.known = 0
-        self.skipped: list[tuple[str, str]] = []  # (where, why)
-        self.stored: list[save.Saving] = []
+        # Each has where a record is, and why it is not taken in, or why a trigger will not fire.
+        self.skipped: list[tuple[str, str]] = []
+        self.broken: list[tuple[str, str]] = []
 
-
-class _Known:
-    """All that the project holds or has held."""
-
-    def __init__(self, memory: Memory) -> None:
+    def compare(self) -> None:
+        memory = self._memory
         live = memory.everything([PROJECT, GLOBAL])
-        versions = [entry for _, entry in memory.history()]
-        versions += [stored.entry for stored in live]
-        self.lessons = {lesson_of(entry) for entry in versions}
-        self.live = {stored.id: stored for stored in live}
-        self.latest = {
-            entry["id"]: _saved(entry) for entry in versions if _is_made_by_dog(entry["id"])
+        versions = [entry for _, entry in memory.history()] + [found.entry for found in live]
+        self._lessons = set(map(lesson_of, versions))
+        self._live = {found.id: found for found in live}
+        self._latest = {
+            each["id"]: _saved(each) for each in versions if _is_made_by_dog(each["id"])
         }
+        self.drafts, completer = [], Completer(memory.project)
+        for number, (where, record) in enumerate(self._records.items(), 1):
+            try:
+                if isinstance(record, str):
+                    raise DogError(record)
+                entry = completer.learning(Draft(record), None, PROJECT)
+                if self._take(record, entry):
+                    self.broken += [(where, problem) for problem in problems_of(entry)]
+                else:
+                    self.known += 1
+            except DogError as error:
+                self.skipped.append((where, shorten(str(error), 200)))
+            if memory.patience.progress:
+                memory.patience.progress(number, len(self._records))
 
+    def _take(self, record: Entry, entry: Entry) -> bool:
+        """False if the record is known."""
+        latest, old = self._latest.pop(entry["id"], None), self._live.get(entry["id"])
+        is_same_text = old and lesson_of(old.entry) == lesson_of(entry)
+        is_strengthened = (
+            old
+            and is_same_text
+            and _saved(entry) > old.saved
+            and any(
+                entry.get(key) and entry[key] != old.entry.get(key) for key in ("kind", "triggers")
+            )
+        )
+        is_known = lesson_of(entry) in self._lessons and not is_strengthened
+        if is_known or (latest is not None and _saved(entry) < latest):
+            return False
+        self._lessons.add(lesson_of(entry))
+        # An id made from time and title alone is a coincidence, not a name.
+        if old and latest is not None and old.id != derive_id(entry["ts"], entry["title"]):
+            if old.source != PROJECT or old.entry.get("pinned"):
+                raise DogError(
+                    f"it would replace {old.id}, which you pinned or made global. Update that."
+                )
+            record = {**record, "replaces": old.id}
+        self.drafts.append(record)
+        return True
 
-def describe_import(memory: Memory, path: str) -> str:
-    """What `import_from` would do. Changes nothing."""
-    store = _read(memory, path)
-    if len(store.records) > _MOST_COMPARED_IN_A_HOOK:
-        drafts = [record.draft for record in store.records if record.draft]
-        amount, notes = f"up to {len(drafts):,} learnings", []
-    else:
-        planned = _plan(memory, store)
-        drafts, notes = planned.drafts, left_out(planned)
-        amount = counted(len(drafts), "learning")
-    titles = (each.get("title") or each["body"] for each in drafts[:_MOST_DESCRIBED])
-    lines = [f"- {shorten(redact(one_line(str(title)))[0], 120)}" for title in titles]
-    lines += [f"… and {len(drafts) - len(lines):,} more"] * (len(drafts) > len(lines))
-    source = f"the {store.kind} {shown_path(store.path)}"
-    return "\n".join([f"Import {amount} into {memory.project.name} from {source}.", *lines, *notes])
+    def describe(self) -> str:
+        amount = f"up to {len(self.drafts):,} learnings"
+        if len(self._records) <= _MOST_COMPARED_IN_A_HOOK:
+            self.compare()
+            amount = counted(len(self.drafts), "learning")
+        titles = (one_line(str(each.get("title") or each["body"])) for each in self.drafts)
+        named = (f"- {shorten(redact(title)[0], 120)}" for title in titles)
+        lines = [
+            f"Import {amount} into {self._memory.project.name} from the {self.kind} {self.path}."
+        ]
+        lines += fit(named, most=_MOST_DESCRIBED, total=len(self.drafts))
+        if holding := sum(bool(each.get("triggers")) for each in self.drafts):
+            lines.append(f"{holding:,} of them can stop a command or an edit.")
+        return "\n".join(lines + self.remarks(_MOST_DESCRIBED))
 
-
-def import_from(memory: Memory, path: str) -> Import:
-    planned = _plan(memory, _read(memory, path))
-    savings = save.save(memory, planned.drafts)
-    planned.stored = [each for each in savings if not each.is_repeat]
-    planned.known += len(savings) - len(planned.stored)
-    return planned
+    def remarks(self, most: int) -> list[str]:
+        """Which records are not taken in, or not in working order, and why."""
+        lines = (
+            [f"{self.known:,} already here, or updated or forgotten here."] if self.known else []
+        )
+        for pairs, line, more in (
+            (self.skipped, "Skipped {}: {}", "{:,} more were skipped; --json gives all."),
+            (self.broken, "Kept, but will not fire, in {}: {}", "{:,} more will not fire."),
+        ):
+            lines += fit(
+                (cut(line.format(*p), 400) for p in pairs), most=most, total=len(pairs), more=more
+            )
+        return lines
 
 
 def nearby_stores(project: Project) -> dict[str, str]:
     """The stores on this machine that may be about `project`, each with what it is."""
     stores = {dog_home("projects", STORE_NAME): "The store of projects with no origin"}
-    folders = (os.path.dirname(path) for path in targets.memory_files(project))
-    stores |= dict.fromkeys(filter(client_memory.is_memory_folder, folders), "Claude Code's memory")
+    stores |= dict.fromkeys(memory_folders(project), "Claude Code's memory")
     if project.remote:  # gstack names a project owner-repository.
         name = "-".join(project.remote.split("/")[-2:])
         gstack = os.path.expanduser(os.path.join("~", ".gstack", "projects"))
@@ -100,88 +149,26 @@ def nearby_stores(project: Project) -> dict[str, str]:
 
 def count_new(memory: Memory, path: str) -> int:
     try:
-        return len(_plan(memory, _read(memory, path)).drafts)
+        planned = Import(memory, path)
+        planned.compare()
     except (DogError, OSError):
         return 0
+    return len(planned.drafts)
 
 
-def left_out(planned: Import, most: int = _MOST_DESCRIBED) -> list[str]:
-    """Lines that say which records are not taken in, and why."""
-    lines = [f"{planned.known:,} already here, or updated or forgotten here."] * bool(planned.known)
-    lines += [one_line(f"Skipped {where}: {why}") for where, why in planned.skipped[:most]]
-    if len(planned.skipped) > most:
-        lines.append(f"{len(planned.skipped) - most:,} more were skipped; --json gives all.")
-    return lines
-
-
-def shown_path(path: str) -> str:
-    """`path` without the login that the name of a folder made by a shell script may hold."""
-    names = with_tilde(path).split(os.sep)
-    return os.sep.join(
-        f"*{public_name(name)}" if "@" in name and not name.startswith("git@") else name
-        for name in names
-    )
-
-
-def _read(memory: Memory, given: str) -> ForeignStore:
-    path = os.path.abspath(os.path.expanduser(given))
-    if not os.path.exists(path):
-        raise DogError(f"{given} does not exist. Give the path of a store's file or folder.")
-    store = _recognise(path, memory.project.slug)
-    if store is None or (store.records and not any(record.draft for record in store.records)):
-        raise DogError(
-            f"{shown_path(path)} holds no learnings that dog recognises. Give a learnings.jsonl of"
-            " dog or gstack, its folder, or Claude Code's memory folder."
-        )
-    return store
-
-
-def _recognise(path: str, slug: str) -> ForeignStore | None:
+def _recognise(path: str, slug: str) -> tuple[str, str, foreign.Records] | None:
+    """The store's own path, its kind and its records."""
     folder, name = os.path.split(path)
     if name.lower().endswith(".md") and os.path.isfile(path):
-        if not client_memory.is_memory_folder(folder):
-            return None
-        return client_memory.read_memory(folder if name == client_memory.INDEX else path)
+        path = folder if name == foreign.INDEX else path
+        is_memory = foreign.is_memory_folder(folder)
+        return (path, foreign.CLIENT_MEMORY, foreign.read_memory(path)) if is_memory else None
     for parts in ((), (STORE_NAME,), ("projects", slug, STORE_NAME)):
-        if os.path.isfile(os.path.join(path, *parts)):
-            return read_lines(os.path.join(path, *parts))
-    for candidate in (path, os.path.join(path, "memory")):
-        if client_memory.is_memory_folder(candidate):
-            return client_memory.read_memory(candidate)
+        if os.path.isfile(file := os.path.join(path, *parts)):
+            return (file, *foreign.read_lines(file))
+    for folder in filter(foreign.is_memory_folder, (path, os.path.join(path, "memory"))):
+        return folder, foreign.CLIENT_MEMORY, foreign.read_memory(folder)
     return None
-
-
-def _plan(memory: Memory, store: ForeignStore) -> Import:
-    planned, known, completer = Import(store), _Known(memory), Completer(memory.project)
-    for number, record in enumerate(store.records, 1):
-        try:
-            draft = _draft_to_save(record, known, completer)
-        except DogError as error:
-            planned.skipped.append((record.where, shorten(str(error), 200)))
-            continue
-        planned.drafts += [draft] if draft else []
-        planned.known += draft is None
-        if memory.patience.progress:
-            memory.patience.progress(number, len(store.records))
-    return planned
-
-
-def _draft_to_save(record: Record, known: _Known, completer: Completer) -> Entry | None:
-    """None if the record is known; DogError if it cannot be taken in."""
-    if record.problem:
-        raise DogError(record.problem)
-    entry = completer.learning(Draft(record.draft), None, PROJECT)
-    latest = known.latest.pop(entry["id"], None)
-    if lesson_of(entry) in known.lessons or (latest is not None and _saved(entry) < latest):
-        return None
-    known.lessons.add(lesson_of(entry))
-    old = known.live.get(entry["id"])
-    # An id made from time and title alone is a coincidence, not a name.
-    if old is None or latest is None or old.id == derive_id(entry["ts"], entry["title"]):
-        return record.draft
-    if old.source != PROJECT or old.entry.get("pinned"):
-        raise DogError(f"it would replace {old.id}, which you pinned or made global. Update that.")
-    return {**record.draft, "replaces": old.id}
 
 
 def _saved(entry: Entry) -> float:

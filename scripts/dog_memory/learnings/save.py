@@ -2,68 +2,67 @@
 
 from __future__ import annotations
 
-from dog_memory.core import clock, git, jsonl
-from dog_memory.core.errors import DogError
-from dog_memory.core.secrets import redact_all
-from dog_memory.learnings.infer import Mentions, with_extracted
-from dog_memory.search.words import terms
+import contextlib
+import time
+
+from dog_memory.core import clock, inbox, jsonl
+from dog_memory.core.errors import BusyError, DogError, explain
+from dog_memory.core.text import fit, one_line, shorten
+from dog_memory.learnings import display
+from dog_memory.learnings.draft import Completer, Draft, check_size, redacted
+from dog_memory.store import usage
 from dog_memory.store.entry import (
     GLOBAL,
     KNOWLEDGE,
-    MAX_ENTRY_BYTES,
     PROJECT,
-    REPORTED,
+    RULE,
     TEAM,
-    TEXT,
-    VERSIONED,
-    as_text,
-    cited_files,
     derive_id,
-    entry_from,
-    in_stored_order,
-    is_id,
-    keys_that,
+    is_rule,
     lesson_of,
-    title_from,
     with_known_keys,
-    without,
 )
-from dog_memory.store.freshness import fingerprints
 from dog_memory.store.memory import revising
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from dog_memory.core.project import Project
     from dog_memory.store.entries import Entries
     from dog_memory.store.entry import Entry, Found
     from dog_memory.store.memory import Memory
+    from dog_memory.triggers.proof import Replay
+
+__all__ = ["Draft", "check_size"]
+
+MOST_COMPARED = 10
+# What was counted as told again this recently was counted by the prompt hook, for this correction.
+_ONE_CORRECTION_SECONDS = 600
 
 
 class Saving:
     """One draft on its way into a store."""
 
-    def __init__(self, entry: Entry, scope: str, old: Found | None, redacted: list[str]) -> None:
+    def __init__(self, draft: Draft, entry: Entry, scope: str, old: Found | None) -> None:
+        self.draft = draft
         self.entry = entry
         self.scope = scope
         self.old = old
-        self.redacted = redacted
         # If so, nothing was written, and `entry` is the one already stored.
         self.is_repeat = False
+        self.related: list[Found] = []
+        self.replay: Replay | None = None
 
 
-def prepare(memory: Memory, value: object) -> list[Saving]:
-    """What saving the drafts in `value`, one object or a list, would store. Writes nothing."""
-    values = value if isinstance(value, list) else [value]
+def prepare(memory: Memory, drafts: object, *, proves: bool = True) -> list[Saving]:
+    """What saving `drafts`, one object or a list, would store. Writes nothing."""
+    values = drafts if isinstance(drafts, list) else [drafts]
     completer = Completer(memory.project)
     savings = []
     for number, each in enumerate(values, 1):
         try:
-            savings.append(_prepare(memory, completer, Draft(each)))
+            savings.append(_prepare(memory, completer, Draft(each), proves))
         except DogError as error:
             which = f"draft {number}" if len(values) > 1 else "the draft"
-            raise DogError(f"Nothing was saved, because of {which}: {error}") from None
+            raise type(error)(f"Nothing was saved, because of {which}: {error}") from None
         if memory.patience.progress:
             memory.patience.progress(number, len(values))
     replaced = [saving.old.id for saving in savings if saving.old]
@@ -72,66 +71,182 @@ def prepare(memory: Memory, value: object) -> list[Saving]:
     return savings
 
 
-def save(memory: Memory, value: object) -> list[Saving]:
-    """Store the drafts in `value`. When this returns, they are on disk."""
-    values = value if isinstance(value, list) else [value]
-    if any(isinstance(each, dict) and "replaces" in with_known_keys(each) for each in values):
-        with revising():
-            return _save(memory, value)
-    return _save(memory, value)
+def why_approval(
+    memory: Memory, drafts: object, *, is_granting: bool = False, always: bool = False
+) -> str:
+    """What the user must approve of `drafts`; empty if they are ordinary, unless `always` is set.
+
+    A hook that `is_granting` a save may do so only for a learning of this project.
+    """
+    memory.newest(1)
+    if memory.patience.in_a_hurry and not all(place.is_current() for place in memory.places()):
+        return "Save learnings. What they would replace cannot be told while the index is built."
+    effects = []
+    for saving in prepare(memory, drafts):
+        said = ", and ".join(_reasons(memory, saving, is_granting))
+        if said or always:
+            heading = f"Save this and {said}." if said else "Save this."
+            effects.append(f"{heading}\n{display.quoted(saving.entry)}")
+    return "\n\n".join(fit(effects, most=MOST_COMPARED, total=len(effects)))
 
 
-def _save(memory: Memory, value: object) -> list[Saving]:
-    savings = prepare(memory, value)
-    for scope in (PROJECT, GLOBAL, KNOWLEDGE):
-        in_scope = [saving for saving in savings if saving.scope == scope]
-        if in_scope:
-            _store(memory, memory.place_for(scope), in_scope)
+def save_file(memory: Memory, source: str, text: str | None = None) -> list[Saving]:
+    """Store the drafts in the file `source`, which is known to hold `text` if that is given."""
+    done: list[Saving] = []
+    try:
+        with inbox.using(source, text=text, redact=redacted) as drafts:
+            savings = save(memory, drafts, done)
+    except (DogError, OSError) as error:
+        if not done:
+            raise
+        named = (f'"{shorten(one_line(s.entry["title"]), 80)}" (id: {s.entry["id"]})' for s in done)
+        raise DogError(
+            f"Stopped half way. {explain(error)} Only this was stored:"
+            f" {', '.join(fit(named, 5000, total=len(done)))}."
+            " Save the same drafts again to finish: nothing is stored twice."
+        ) from None
+    return followed_up(memory, savings)
+
+
+def save(
+    memory: Memory, drafts: object, done: list[Saving] | None = None, *, proves: bool = True
+) -> list[Saving]:
+    """When this returns, the drafts are on disk. If it fails, those in `done` are."""
+    values = drafts if isinstance(drafts, list) else [drafts]
+    revises = any(isinstance(each, dict) and "replaces" in with_known_keys(each) for each in values)
+    with revising() if revises else contextlib.nullcontext():
+        savings = prepare(memory, drafts, proves=proves)
+        for scope in (PROJECT, GLOBAL, KNOWLEDGE):
+            if in_scope := [saving for saving in savings if saving.scope == scope]:
+                _store(memory, memory.place_for(scope), in_scope, [] if done is None else done)
+    if told := [saving.entry["id"] for saving in savings if saving.draft.is_told_again]:
+        recent = usage.counts(time.time() - _ONE_CORRECTION_SECONDS)
+        uncounted = [each for each in told if not recent.get(each, {}).get(usage.TOLD_AGAIN)]
+        usage.note(usage.TOLD_AGAIN, uncounted)
     return savings
 
 
-def _prepare(memory: Memory, completer: Completer, draft: Draft) -> Saving:
+def followed_up(memory: Memory, savings: list[Saving]) -> list[Saving]:
+    """Give each what it may clash with, and what its triggers would have held in past sessions."""
+    stored = [saving for saving in savings if not saving.is_repeat]
+    with contextlib.suppress(BusyError, OSError):  # They are saved, and must be reported so.
+        if tried := [each for each in stored if each.draft.fields.get("triggers")]:
+            from dog_memory.triggers.proof import replay
+
+            for saving, result in zip(tried, replay([s.entry for s in tried], memory.project)):
+                saving.replay = result
+        if len(savings) <= MOST_COMPARED:
+            from dog_memory.learnings.comparing import related_to
+
+            for saving in stored:
+                saving.related = related_to(memory, saving.entry)
+    return savings
+
+
+def _prepare(memory: Memory, completer: Completer, draft: Draft, proves: bool) -> Saving:
     old = memory.require(draft.replaces) if draft.replaces else None
+    if proves:
+        draft.prove(memory.project, old.entry if old else {})
     if old and old.source == KNOWLEDGE:
-        return Saving(completer.core_memory(draft, old.entry), KNOWLEDGE, old, draft.redacted)
-    scope = draft.scope or (GLOBAL if old and old.source == GLOBAL else PROJECT)
-    entry = completer.learning(draft, old.entry if old else None, scope)
-    return Saving(entry, scope, old, draft.redacted)
+        saving = Saving(draft, completer.core_memory(draft, old), KNOWLEDGE, old)
+    else:
+        scope = draft.scope or (GLOBAL if old and old.source == GLOBAL else PROJECT)
+        saving = Saving(draft, completer.learning(draft, old, scope), scope, old)
+    if old and old.source == saving.scope and (draft.fields or draft.scope):
+        was, now = (each | {"ts": clock.day(each["ts"])} for each in (old.entry, saving.entry))
+        if was == now:  # The same update, sent again, must not bury the version before it.
+            saving.entry, saving.is_repeat = old.entry, True
+    return saving
 
 
-def _store(memory: Memory, target: Entries, savings: list[Saving]) -> None:
+def _reasons(memory: Memory, saving: Saving, is_granting: bool) -> list[str]:
+    entry, old = saving.entry, saving.old
+    # The user's entry hides a teammate's that has its id or its text.
+    hidden = [old]
+    if memory.team.signature():
+        hidden += [memory.team.with_id(entry["id"]), memory.team.with_lesson(entry)]
+    before = {found.id: found.entry for found in hidden[::-1] if found}.values()
+    lost = [sentence for each in before for sentence in _lost_triggers(each, entry)]
+    rewords_pin = old and old.entry.get("pinned") and lesson_of(old.entry) != lesson_of(entry)
+    reasons = {
+        "pin it, so that every session starts with it": entry.get("pinned"),
+        "replace a pinned learning": rewords_pin and not entry.get("pinned"),
+        "keep it for all your projects": saving.scope == GLOBAL,
+        "take it from your other projects": old and old.source == GLOBAL != saving.scope,
+        "change a core memory of your notes": is_granting and saving.scope == KNOWLEDGE,
+        "let only you overrule it": any(each.get("strict") for each in display.triggers_of(entry)),
+        f"keep what looks like a secret ({', '.join(saving.draft.kept)})": saving.draft.kept,
+        "no longer treat it as a rule": any(map(is_rule, before)) and not is_rule(entry),
+        f"take away or weaken this trigger: {' '.join(lost).rstrip('.')}": lost,
+    }
+    return [words for words, applies in reasons.items() if applies]
+
+
+def _lost_triggers(old: Entry, new: Entry) -> list[str]:
+    """In words, the triggers of `old` that hold something which those of `new` might let pass."""
+    if not old.get("triggers"):
+        return []
+    from dog_memory.triggers.trigger import sentence_for
+
+    def covers(now: Entry, was: Entry) -> bool:
+        conditions = now.keys() - {"wrong", "right", "strict"}
+        widened = {key for key in conditions & was.keys() if key in ("run", "edit", "with", "adds")}
+        return (
+            now.get("strict", False) >= was.get("strict", False)
+            and all(set(now[key]) >= set(was[key]) for key in widened)
+            and all(now[key] == was.get(key) for key in conditions - widened)
+        )
+
+    kept = display.triggers_of(new)
+    lost = (was for was in display.triggers_of(old) if not any(covers(now, was) for now in kept))
+    return list(map(sentence_for, lost))
+
+
+def _store(memory: Memory, target: Entries, savings: list[Saving], done: list[Saving]) -> None:
     if target.source == PROJECT:
         _mark_repeats([each for each in memory.places([PROJECT]) if each is not target], savings)
     with target:
         replaced = target.read(lambda: _settled(target, savings))
-        memory.save([each.entry for each in savings if not each.is_repeat], target, replaced)
-    for old in (saving.old for saving in savings):
+        new = [saving for saving in savings if not saving.is_repeat]
+        memory.save([saving.entry for saving in new], target, replaced)
+    done += savings
+    for old in (saving.old for saving in new):
         if old and old.place is not target and old.source != TEAM:
             memory.retire(old.id, sparing=target)
 
 
-def _settled(target: Entries, savings: list[Saving]) -> list[str]:
-    _mark_repeats([target], savings)
-    return _settle_ids(target, savings)
-
-
-def _mark_repeats(catalogs: list[Entries], savings: list[Saving]) -> None:
+def _mark_repeats(places: list[Entries], savings: list[Saving]) -> None:
+    """A lesson is stored once. Saving it again can still pin it, or add a kind or triggers."""
     first_with: dict[str, Saving] = {}
     for saving in savings:
         if saving.old or saving.is_repeat:
             continue
-        earlier = first_with.setdefault(lesson_of(saving.entry), saving)
-        stored = next(filter(None, (each.with_lesson(saving.entry) for each in catalogs)), None)
-        is_pinning = stored and saving.entry.get("pinned") and not stored.entry.get("pinned")
-        if stored and is_pinning and earlier is saving:
-            saving.entry, saving.old = stored.entry | {"pinned": True}, stored
-        elif stored or earlier is not saving:
-            saving.entry = stored.entry if stored else earlier.entry
-            saving.is_repeat = True
+        first = first_with.setdefault(lesson_of(saving.entry), saving)
+        stored = next(filter(None, (each.with_lesson(saving.entry) for each in places)), None)
+        if first is not saving:
+            first.entry.update(_additions(first.entry, saving.entry))
+            saving.entry, saving.is_repeat = first.entry, True
+        elif stored and (added := _additions(stored.entry, saving.entry)):
+            saving.entry, saving.old = stored.entry | added, stored
+        elif stored:
+            saving.entry, saving.is_repeat = stored.entry, True
 
 
-def _settle_ids(target: Entries, savings: list[Saving]) -> list[str]:
+def _additions(entry: Entry, twin: Entry) -> Entry:
+    """The keys by which `entry` would gain the pin, the kind and the triggers of its twin."""
+    added: Entry = {"pinned": True} if twin.get("pinned") and not entry.get("pinned") else {}
+    if is_rule(twin) and not is_rule(entry):
+        added["kind"] = RULE
+    if _lost_triggers(twin, entry):
+        both = (*display.as_written(entry), *display.as_written(twin))
+        added["triggers"] = list({jsonl.line_for(each): each for each in both}.values())
+        check_size(entry | added)
+    return added
+
+
+def _settled(target: Entries, savings: list[Saving]) -> list[str]:
     """Give each new entry an id that is free, and return the ids of what others replace."""
+    _mark_repeats([target], savings)
     retire = []
     replaced = {saving.old.id for saving in savings if saving.old}
     taken: set[str] = set()
@@ -146,124 +261,8 @@ def _settle_ids(target: Entries, savings: list[Saving]) -> list[str]:
             is_reworded = lesson_of(entry) != lesson_of(saving.old.entry)
             if twin and is_reworded and twin.id not in replaced:
                 retire.append(twin.id)
+                entry.update(_additions(entry, twin.entry))
         while not saving.old and (entry["id"] in taken or target.with_id(entry["id"])):
             entry["id"] = derive_id(entry["id"], lesson_of(entry))
         taken.add(entry["id"])
     return retire
-
-
-class Draft:
-    """One checked and redacted draft. `fields` are its entry keys."""
-
-    def __init__(self, value: object) -> None:
-        if not isinstance(value, dict):
-            raise DogError('it is not a JSON object. Write {"title": "…", "body": "…"}.')
-        fields = {key: each for key, each in with_known_keys(value).items() if each is not None}
-        check_size(fields)
-        self.redacted: list[str] = []
-        self.replaces = as_text(fields.pop("replaces", "")).strip()
-        self.scope = as_text(fields.pop("scope", "")).strip().lower()
-        kept = {key: each for key, each in fields.items() if key not in keys_that(REPORTED)}
-        self.fields: dict[str, Any] = redact_all(kept, self.redacted)
-        self._check()
-        if isinstance(self.fields.get("body"), list):  # A secret may span its lines.
-            self.fields["body"] = redact_all(as_text(kept["body"]), self.redacted)
-
-    def _check(self) -> None:
-        if self.scope not in ("", PROJECT, GLOBAL):
-            raise DogError(f'its scope is "{self.scope}". Use "project" or "global".')
-        for key in keys_that(TEXT):
-            value = self.fields.get(key, "")
-            items = value if isinstance(value, list) else [value]
-            if any(isinstance(item, (dict, list, bool)) for item in items):
-                raise DogError(f'its "{key}" is not text. Give a string, or a list of strings.')
-        if not self.replaces and entry_from(self.fields) is None:
-            raise DogError('it has neither "body" nor "title". Give at least one.')
-        spelled = self.fields.pop("ts", "")
-        if spelled != "":
-            seconds = clock.parse(spelled)
-            if seconds is None:
-                raise DogError(f'its ts "{spelled}" is no clear date. Write it like 2026-03-02.')
-            self.fields["ts"] = clock.timestamp(seconds)
-
-
-class Completer:
-    """Fills in what drafts leave out, asking git once for all of them."""
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._mentions = Mentions(project)
-        self._now = clock.now()
-        self._head = git.head(project.root) if project.is_git else ""
-        self._branch = project.branch()
-
-    def learning(self, draft: Draft, old: Entry | None, scope: str) -> Entry:
-        """The entry for `draft`, which updates `old` if that is given."""
-        # What is carried over from a line written by hand has never been redacted.
-        fields = redact_all(_updated(old, draft.fields), draft.redacted) if old else draft.fields
-        entry = self._with_six_keys(fields)
-        # A draft that brings an earlier time or commit says nothing about the files as they are.
-        is_of_now = entry["ts"] == self._now and entry["commit_sha"] == self._head
-        entry["files"] = list(dict.fromkeys(map(self._mentions.as_cited, entry["files"])))
-        if not entry["files"] and not ("files" in draft.fields and (old or not is_of_now)):
-            entry["files"] = self._mentions.in_text(f"{entry['title']} {entry['body']}")
-        text = f"{entry['title']}\n{entry['body']}"
-        entry["tags"] = with_extracted(entry["tags"], text, entry["files"])
-        if scope == PROJECT and is_of_now:
-            self._anchor(entry)
-        check_size(entry)
-        return entry
-
-    def core_memory(self, draft: Draft, old: Entry) -> Entry:
-        """An updated core memory. Its files and commit belong to its knowledge base."""
-        entry = self._with_six_keys(_updated(old, draft.fields) | {"commit_sha": old["commit_sha"]})
-        if "fingerprints" in old:
-            entry["fingerprints"] = fingerprints(as_text(old.get("base")), entry["files"])
-        check_size(entry)
-        return entry
-
-    def _with_six_keys(self, fields: dict[str, Any]) -> Entry:
-        entry = entry_from({"ts": self._now, "commit_sha": self._head, **fields})
-        assert entry is not None
-        entry["id"] = as_text(entry.get("id"))
-        if not is_id(entry["id"]):
-            entry["id"] = derive_id(entry["ts"], lesson_of(entry), self._project.key)
-        return in_stored_order(entry)
-
-    def _anchor(self, entry: Entry) -> None:
-        """Tie the entry to the project as it is at this moment."""
-        if self._branch:
-            entry.setdefault("branch", self._branch)
-        if not entry["files"] and self._mentions.recently_edited():
-            entry.update(files=self._mentions.recently_edited(), files_guessed=True)
-        if cited_files(entry):
-            entry["fingerprints"] = fingerprints(self._project.root, entry["files"])
-
-
-def check_size(value: object) -> None:
-    # Writing a huge text as JSON, only to measure it, would copy it several times.
-    members = value.values() if isinstance(value, dict) else ()
-    size = sum(len(each) for each in members if isinstance(each, str))
-    amount = "more than " * (size > MAX_ENTRY_BYTES)
-    size = size if amount else len(jsonl.line_for(value))
-    if size > MAX_ENTRY_BYTES:
-        raise DogError(
-            f"it takes {amount}{size:,} bytes, over the limit of 64 KB. Shorten or split it."
-        )
-
-
-def _updated(old: Entry, fields: dict[str, Any]) -> dict[str, Any]:
-    """`old` under the draft's `fields`. New text replaces title and body together."""
-    kept = without(VERSIONED, old)
-    if old.get("files_guessed"):
-        kept["files"] = []
-        del kept["files_guessed"]
-    title, body = as_text(fields.get("title")).strip(), as_text(fields.get("body"))
-    if title not in ("", old["title"]) or (body.strip() and body != old["body"]):
-        kept.update(title=title or title_from(body), body=body)
-        dropped = set(terms(lesson_of(old))) - set(terms(f"{kept['title']} {body}"))
-        for key in kept.keys() & {"tags", "cues"}:
-            kept[key] = [each for each in kept[key] if dropped.isdisjoint(terms(each))]
-    stale = keys_that(VERSIONED) if fields.get("ts") == old["ts"] else ()
-    given = {key: value for key, value in fields.items() if key not in ("title", "body", *stale)}
-    return {**kept, **given, "id": old["id"]}

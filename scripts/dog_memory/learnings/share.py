@@ -1,4 +1,4 @@
-"""Copies a learning into the repository for the team, and hides the team's from oneself."""
+"""Copies a learning into the repository for the team."""
 
 from __future__ import annotations
 
@@ -8,128 +8,119 @@ import os
 import re
 
 from dog_memory.core import git
-from dog_memory.core.errors import DogError, remedy
-from dog_memory.core.files import remove_leftovers_in
+from dog_memory.core.errors import DogError
+from dog_memory.core.files import remove_leftovers_in, write_atomically
 from dog_memory.core.jsonl import write_json
 from dog_memory.core.paths import dog_home, is_inside
-from dog_memory.core.secrets import redact_all
 from dog_memory.core.text import one_line, printable, shorten
+from dog_memory.learnings.display import as_written, triggers_of
+from dog_memory.learnings.draft import redacted
 from dog_memory.store.entry import (
     GLOBAL,
     KNOWLEDGE,
+    RULE,
     SHARED,
     TEAM,
     as_text,
     cited_files,
     entry_from,
     fingerprints_of,
+    is_rule,
     keys_that,
 )
 from dog_memory.store.freshness import ABSENT
-from dog_memory.store.memory import revising
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from dog_memory.core.project import Project
     from dog_memory.store.entry import Entry, Found
     from dog_memory.store.memory import Memory
 
-_MAX_DESCRIBED = 6000
+_SPARSE_ADVICE = "This sparse checkout leaves out .dog: run `git sparse-checkout add .dog`."
+_README = """\
+# Shared learnings
+
+Each file in `learnings/` is one lesson that a teammate chose to share. They are kept by dog, a
+plugin that gives coding agents a memory. With dog, your agent finds them by itself.
+
+Without dog, nothing here runs and nothing needs doing. The files are plain JSON: read `title` and
+`body`. `triggers` names the commands or edits that dog stops with that lesson. To correct a
+lesson, edit its file. To withdraw it, delete the file. Review both like any other change.
+"""
 
 
 class Share:
-    """What sharing one learning writes, and where."""
+    """What sharing one learning writes, and where. Raises if it cannot be shared."""
 
-    def __init__(self, memory: Memory, stored: Found) -> None:
-        self.path = memory.team.file_of(stored.id)
-        self.relative_path = f".dog/learnings/{stored.id}.json"
+    def __init__(self, memory: Memory, entry_id: str) -> None:
+        found, team = memory.require(entry_id), memory.team
+        self._project = memory.project
+        self.path = team.file_of(found.id)
+        self.relative_path = f".dog/learnings/{found.id}.json"
+        _check_entry(memory, found)
+        _check_destination(memory, found.id)
+        listed = git.git(memory.project.root, "ls-files", "-t", "--", self.relative_path) or ""
+        if listed.startswith("S ") and not os.path.exists(self.path):
+            raise DogError(f"The team has a version of {found.id} already. {_SPARSE_ADVICE}")
         self.redacted: list[str] = []
-        self.entry: Entry = redact_all(_public_part(memory.project, stored), self.redacted)
-        # The file as it stands, if it holds an entry.
-        self.before = memory.team.entry_in(stored.id)
+        self.entry: Entry = redacted(_public_part(memory.project, found), self.redacted)
+        self._before = team.entry_in(found.id)
+        self.changes_nothing = self._before == entry_from(self.entry)
 
-    def changes_nothing(self) -> bool:
-        return self.before == entry_from(self.entry)
-
-
-def describe_share(memory: Memory, entry_id: str) -> str:
-    """What `share` would do. Changes nothing."""
-    planned = _plan(memory, entry_id)
-    if planned.changes_nothing():
-        return f"{planned.relative_path} already holds this learning, so nothing would change."
-    over = f', over "{one_line(planned.before["title"])}"' if planned.before else ""
-    content = shorten(json.dumps(planned.entry, ensure_ascii=False, indent=2), _MAX_DESCRIBED)
-    return printable(
-        f"Write {planned.relative_path} in the repository{over}."
-        f" Once you commit and push it, the team can read:\n{content}"
-    )
-
-
-def share(memory: Memory, entry_id: str) -> Share:
-    with revising():
-        planned = _plan(memory, entry_id)
-        remove_leftovers_in(memory.team.path)
-        if not planned.changes_nothing():
-            os.makedirs(memory.team.path, exist_ok=True)
-            write_json(planned.path, planned.entry, mode=0o666)
-    return planned
-
-
-def ignored_by_git(project: Project, paths: list[str]) -> set[str]:
-    ignored = ("ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--")
-    listed = git.git(project.root, *ignored, *paths) if paths else ""
-    return set(filter(None, (listed or "").split("\0")))
-
-
-def mute(memory: Memory, entry_id: str) -> Found:
-    stored = _teams(memory, entry_id) or memory.require(entry_id)
-    if stored.source != TEAM:
-        raise DogError(
-            f"{stored.id} is your own, not the team's."
-            f" Remove it with `{remedy('forget')} {stored.id}`."
+    def describe(self, room: int) -> str:
+        if self.changes_nothing:
+            return f"{self.relative_path} already holds this learning, so nothing would change."
+        over = f', over "{one_line(self._before["title"])}"' if self._before else ""
+        content = shorten(json.dumps(self.entry, ensure_ascii=False, indent=2), room)
+        return printable(
+            f"Write {self.relative_path} in the repository{over}."
+            f" Once you commit and push it, the team can read:\n{content}"
         )
-    memory.set_muted(stored.id, True)
-    return stored
+
+    def write(self) -> None:
+        folder, root = os.path.dirname(self.path), self._project.root
+        remove_leftovers_in(folder)
+        if self.changes_nothing:
+            return
+        os.makedirs(folder, exist_ok=True)
+        readme = os.path.join(root, ".dog", "README.md")
+        # One that is in git's history and not here was deleted on purpose.
+        if not os.path.lexists(readme) and not git.git(root, "log", "-1", "--", readme):
+            write_atomically(readme, _README.encode(), mode=0o666)
+        write_json(self.path, self.entry, mode=0o666)
+
+    def next_step(self) -> str:
+        root, path = self._project.root, self.relative_path
+        if git.git(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--", path):
+            return "git ignores that file. Take .dog out of the ignore rules, then commit it."
+        is_sparse = git.git(root, "config", "--bool", "core.sparseCheckout") == "true"
+        if is_sparse and git.git(root, "add", "--dry-run", "--", path) is None:
+            return f"git will not add that file yet. {_SPARSE_ADVICE} Then commit and push it."
+        return "The team gets it once you commit and push that file."
 
 
-def unmute(memory: Memory, entry_id: str) -> str:
-    """Returns the whole id."""
-    stored = _teams(memory, entry_id)
-    entry_id = stored.id if stored else entry_id
-    if entry_id not in memory.muted():
-        raise DogError(f'"{entry_id}" is not muted. `{remedy("unmute")}` lists what is.')
-    memory.set_muted(entry_id, False)
-    return entry_id
-
-
-def muted(memory: Memory) -> list[Found]:
-    found = (_teams(memory, each) for each in sorted(memory.muted()))
-    return [stored for stored in found if stored]
-
-
-def _teams(memory: Memory, entry_id: str) -> Found | None:
+def teams(memory: Memory, entry_id: str) -> Found | None:
     return memory.get(entry_id, [TEAM], even_hidden=True)
 
 
-def _plan(memory: Memory, entry_id: str) -> Share:
-    stored = memory.require(entry_id)
-    if stored.source == TEAM:
-        raise DogError(f"{stored.id} is already the team's. Update it first to share your version.")
-    if stored.source == KNOWLEDGE:
+def _check_entry(memory: Memory, found: Found) -> None:
+    if found.source == TEAM:
+        raise DogError(f"{found.id} is already the team's. Update it first to share your version.")
+    if found.source == KNOWLEDGE:
         raise DogError(
-            f"{stored.id} is a core memory of your notes. Save it as a learning, and share that."
+            f"{found.id} is a core memory of your notes. Save it as a learning, and share that."
         )
-    _check_destination(memory, stored.id)
-    theirs = _teams(memory, stored.id)
-    if theirs and theirs.id == stored.id and theirs.saved > stored.saved:
+    theirs = teams(memory, found.id)
+    if theirs and theirs.id == found.id and theirs.saved > found.saved:
         raise DogError(
-            f"The team has a later version of {stored.id} in .dog/learnings."
+            f"The team has a later version of {found.id} in .dog/learnings."
             " Update yours to include it, then share again."
         )
-    twin = memory.team.with_lesson(stored.entry) if memory.team.signature() else None
-    if twin and twin.id != stored.id and not theirs:
+    twin = memory.team.with_lesson(found.entry) if memory.team.signature() else None
+    if twin and twin.id != found.id and not theirs:
         raise DogError(f"The team already has this text as {twin.id}, so nothing needs sharing.")
-    return Share(memory, stored)
 
 
 def _check_destination(memory: Memory, entry_id: str) -> None:
@@ -146,36 +137,47 @@ def _check_destination(memory: Memory, entry_id: str) -> None:
         raise DogError("This repository's .dog is your private store. Share from a project.")
 
 
-def _public_part(project: Project, stored: Found) -> Entry:
+def _public_part(project: Project, found: Found) -> Entry:
     """Only keys that are known to be fit for others, with nothing of this machine in them."""
-    entry = stored.entry
-    files = _repository_files(project, stored)
-    commit = entry["commit_sha"]
-    is_known = stored.source != GLOBAL or git.has_commit(project.root, commit)
-    # The hash of an ignored file such as .env is as private as the file, and nobody else's
-    # copy of that file says whether the learning still holds.
-    private = ignored_by_git(project, files)
-    prints = fingerprints_of(entry)
+    entry, files = found.entry, _repository_files(project, found)
+    commit, prints = entry["commit_sha"], fingerprints_of(entry)
+    is_known = found.source != GLOBAL or git.has_commit(project.root, commit)
+    # A line written by hand may hold anything under these two names.
+    triggers = [each for each in as_written(entry) if triggers_of({"triggers": [each]})]
     optional = {
-        "cues": [_portable(project, cue) for cue in entry.get("cues", ())],
+        "cues": _portable(project, entry.get("cues")),
+        "kind": is_rule(entry) and RULE,
+        "triggers": [
+            each | {key: _portable(project, each[key]) for key in each.keys() & {"wrong", "right"}}
+            for each in triggers
+        ],
+        # The hash of an ignored file such as .env is as private as the file, and nobody else's
+        # copy of that file says whether the learning still holds.
         "fingerprints": {
-            path: ABSENT if path in private else as_text(prints[path])
-            for path in files
-            if path in private or path in prints
+            path: as_text(prints[path]) if is_public else ABSENT
+            for path, is_public in zip(files, _are_public(project.root, files))
+            if path in prints
+            or (not is_public and os.path.isfile(os.path.join(project.root, path)))
         },
         "author": _author(project),
     }
+    shared = (key for key in keys_that(SHARED) if key in entry and key not in optional)
     return {
-        **{key: entry[key] for key in keys_that(SHARED) if key in entry and key not in optional},
-        "id": stored.id,
-        "ts": entry["ts"],
-        "tags": [_portable(project, tag) for tag in entry["tags"]],
-        "title": _portable(project, entry["title"]),
-        "body": _portable(project, entry["body"]),
+        **{key: _portable(project, entry[key]) for key in shared},
         "files": files,
         "commit_sha": commit if git.is_commit_id(commit) and is_known else "",
         **{key: value for key, value in optional.items() if value},
     }
+
+
+def _are_public(root: str, files: list[str]) -> list[bool]:
+    """Whether git has or would take what each path leads to, in a submodule too."""
+    real = [os.path.realpath(os.path.join(root, path)) for path in files]
+    listed = ""
+    for which in (("--recurse-submodules",), ("--others", "--exclude-standard")) if files else ():
+        listed += git.git(root, "ls-files", "-z", *which, "--", *real) or ""
+    known = {os.path.realpath(os.path.join(root, path)) for path in listed.split("\0")}
+    return [path in known for path in real]
 
 
 def _author(project: Project) -> str:
@@ -184,8 +186,8 @@ def _author(project: Project) -> str:
     return identity.partition(" <")[0] or git.git(project.root, "config", "user.name") or ""
 
 
-def _repository_files(project: Project, stored: Found) -> list[str]:
-    local = (os.path.expanduser(path) for path in cited_files(stored.entry))
+def _repository_files(project: Project, found: Found) -> list[str]:
+    local = (os.path.expanduser(path) for path in cited_files(found.entry))
     inside = [
         relative
         for path in local
@@ -193,15 +195,19 @@ def _repository_files(project: Project, stored: Found) -> list[str]:
         and not ntpath.splitdrive(relative)[0]
         and is_inside(os.path.join(project.root, relative), project.root)
     ]
-    if stored.source == GLOBAL:  # Its files may be another project's.
+    if found.source == GLOBAL:  # Its files may be another project's.
         inside = [path for path in inside if os.path.exists(os.path.join(project.root, path))]
     return list(dict.fromkeys(inside))
 
 
-def _portable(project: Project, text: str) -> str:
-    """`text` with the checkout's and the home's place on this machine taken out."""
+def _portable(project: Project, text: Any) -> Any:
+    """Texts with the checkout's and the home's place on this machine taken out."""
+    if isinstance(text, list):
+        return [_portable(project, each) for each in text]
+    if isinstance(text, dict):
+        return {key: _portable(project, each) for key, each in text.items()}
     for folder, short in ((project.root, "."), (os.path.expanduser("~").rstrip(os.sep), "~")):
-        if len(folder) > 1:
+        if len(folder) > 1 and isinstance(text, str):
             spelled = r"[/\\]".join(map(re.escape, folder.split(os.sep)))  # Windows takes both.
             text = re.sub(rf"(?<![\w.~-]){spelled}(?![\w-]|\.\w)", short, text)
     return text

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dog_memory.core.jsonl import parse_object
 from dog_memory.core.text import encode, shorten
 
 TYPE_CHECKING = False
@@ -66,6 +67,8 @@ KEYS: dict[str, tuple[Callable[[Any], object] | None, set[str]]] = {
     "pinned": (is_true, {LOCAL}),
     "scope": (None, {LOCAL}),
     "replaces": (None, {LOCAL}),
+    "keep_secrets": (None, {LOCAL}),
+    "told_again": (None, {LOCAL}),
     "category": (None, {LOCAL, NOTES}),
     "base": (None, {LOCAL}),
     "source": (None, {REPORTED}),
@@ -73,6 +76,7 @@ KEYS: dict[str, tuple[Callable[[Any], object] | None, set[str]]] = {
     "notices": (None, {REPORTED}),
     "duplicate": (None, {REPORTED}),
     "related": (None, {REPORTED}),
+    "replay": (None, {REPORTED}),
     "retired": (None, {REPORTED}),
     "retired_ts": (None, {REPORTED}),
 }
@@ -180,6 +184,10 @@ class Found:
         # For each cited file that is not as it was: its flag, its path, and where it moved to.
         self.changes: list[tuple[str, str, str]] = []
         self.other_branch = ""
+
+    def is_written_by_dog(self) -> bool:
+        """A line written by hand has no id of its own, and a team file may be anyone's."""
+        return self.source != TEAM and "id" in (parse_object(self.raw) or {})
 
     def origin(self) -> str:
         """Whose entry it is, in a few words. An author's name cannot pass for anything more."""

@@ -1,0 +1,270 @@
+"""Reads other stores as drafts: dog's own JSON Lines, gstack's, and Claude Code's memory."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+import re
+
+from dog_memory.core import clock, inbox, jsonl
+from dog_memory.core.errors import DogError
+from dog_memory.core.frontmatter import body_of, field_of, fields_of
+from dog_memory.core.paths import with_tilde
+from dog_memory.core.text import decode
+from dog_memory.edits.markdown import Kind, parse_outline
+from dog_memory.search.candidates import substring_rows
+from dog_memory.search.query import Query
+from dog_memory.search.rank import rank
+from dog_memory.store.entries import Entries
+from dog_memory.store.entry import (
+    LOCAL,
+    MAX_ENTRY_BYTES,
+    TEXT,
+    as_list,
+    as_text,
+    derive_id,
+    entry_from,
+    id_of,
+    keys_that,
+    without,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any, BinaryIO
+
+    from dog_memory.store.entries import Filter
+    from dog_memory.store.entry import Entry, Found
+
+    # By where a person finds it, such as "line 7": each record's draft, or why there is none.
+    Records = dict[str, "Entry | str"]
+
+INDEX = "MEMORY.md"
+CLIENT_MEMORY = "Claude Code memory"
+_POINTER = r"(?:See )?\[[^\[\]]*\]\(([^()]*\.md)\)[\s:–—-]*(.*)"
+
+
+def read_lines(path: str) -> tuple[str, Records]:
+    """The kind of store, and its records."""
+    if os.path.getsize(path) > inbox.MAX_FILE_BYTES:
+        raise DogError(f"{path} is over the limit of 200 MB. Split it into smaller files.")
+    kind, written = "dog store", _last_written(path)
+    records: Records = {}
+    last_said: dict[str, str] = {}
+    for where, value in _objects(path):
+        if value is None:
+            records[where] = "it is not a JSON object."
+        elif "insight" in value:
+            kind = "gstack store"
+            records[where] = draft = _from_gstack(value, written)
+            # gstack corrects a learning by appending a line with the same key and type.
+            if draft["body"] and isinstance(draft["body"], str):
+                records.pop(last_said.get(draft["id"], ""), None)
+                last_said[draft["id"]] = where
+        else:
+            records[where] = _from_dog(value, written)
+    return kind, records
+
+
+def _objects(path: str) -> Iterator[tuple[str, Entry | None]]:
+    with jsonl.open_lines(path) as lines:
+        if lines.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
+            with contextlib.suppress(DogError):  # What `search --json` prints.
+                for number, item in enumerate(inbox.read(path), 1):
+                    yield f"item {number}", item if isinstance(item, dict) else None
+                return
+        lines.seek(0)
+        number, column = 1, 0
+        for raw, value in jsonl.records(lines):
+            if not jsonl.is_blank(raw):
+                yield f"line {number}, byte {column}" if column else f"line {number}", value
+            number += raw.count(b"\n")
+            column = 0 if raw.endswith(b"\n") else column + len(raw)
+
+
+def _from_dog(value: Entry, written: str) -> Entry | str:
+    entry = entry_from(value)
+    if entry is None:
+        return 'it has no "title", "body" or "insight".'
+    if "retired" in entry:
+        return "it is from a history: it was replaced or forgotten."
+    if not ("commit_sha" in value and "body" in value):  # Another tool's keys may hold its text.
+        others = {key: each for key, each in entry.items() if key not in (*keys_that(TEXT), "ts")}
+        entry["body"] = _with_other_text(entry["body"], others)
+    return {**without(LOCAL, entry), "id": id_of(entry), "ts": entry["ts"] or written}
+
+
+def _from_gstack(value: Entry, written: str) -> Entry:
+    rest = dict(value)
+    key, kind, body, ts, files = (
+        rest.pop(k, None) for k in ("key", "type", "insight", "ts", "files")
+    )
+    key, body = (
+        as_text(key).strip(),
+        body if isinstance(body, (dict, bool)) else as_text(body).strip(),
+    )
+    return {
+        "id": derive_id("gstack", as_text(kind), key or as_text(body)),
+        "ts": ts or written,
+        "tags": as_list(kind),
+        "title": _as_words(key) if body else "",
+        "body": _with_other_text(body, rest) if isinstance(body, str) else body,
+        "files": as_list(files),
+        "commit_sha": as_text(value.get("commit")),
+    }
+
+
+def _with_other_text(body: str, others: Entry) -> str:
+    """`body`, and under it what other keys say in words, where it can be read and found."""
+
+    def texts(value: object) -> list[str]:
+        if isinstance(value, (dict, list)):
+            return [
+                t
+                for each in (value.values() if isinstance(value, dict) else value)
+                for t in texts(each)
+            ]
+        return [value.strip()] if isinstance(value, str) and clock.parse(value) is None else []
+
+    said = {
+        key: texts(each)
+        for key, each in others.items()
+        if not (key == "triggers" and _are_objects(each))
+    }
+    prose = (
+        f"{key}: {'; '.join(each)}"
+        for key, each in said.items()
+        if any(" " in t or not t.isascii() for t in each)
+    )
+    return "\n\n".join(filter(None, [body, *prose]))
+
+
+def _are_objects(value: Any) -> bool:
+    return all(isinstance(each, dict) for each in (value if isinstance(value, list) else [value]))
+
+
+def is_memory_folder(folder: str) -> bool:
+    is_named_so = os.path.basename(folder) == "memory" and os.path.isdir(folder)
+    return is_named_so or os.path.isfile(os.path.join(folder, INDEX))
+
+
+def read_memory(path: str) -> Records:
+    """Claude Code keeps a file for each fact, and an index. `path` is their folder, or one file."""
+    inside = [os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names]
+    files = sorted(each for each in inside or [path] if each.lower().endswith(".md"))
+    names = {
+        os.path.relpath(each, path) if inside else os.path.basename(each): each for each in files
+    }
+    records: Records = {}
+    hints: dict[str, str] = {}  # What the index says of each file.
+    for name in sorted(names, key=lambda each: each != INDEX):
+        try:
+            text = _text_of(names[name])
+        except DogError as error:
+            records[name] = str(error)
+            continue
+        common = {"ts": _last_written(names[name]), "commit_sha": ""}
+        if name != INDEX:
+            records[name] = common | _topic(names[name], text, hints.get(name, ""))
+            continue
+        for line, section, parts in _facts_in_index(text):
+            pointer = re.match(_POINTER, parts[0])
+            if pointer and len(parts) == 1 and os.path.normpath(pointer[1]) in names:
+                hints[os.path.normpath(pointer[1])] = pointer[2]
+            else:
+                cues = {"cues": [section]} if section else {}
+                records[f"{name}:{line}"] = {**common, "body": "\n".join(parts), **cues}
+    return records
+
+
+def _text_of(path: str) -> str:
+    if not os.path.isfile(path):
+        raise DogError("it is not a regular file.")
+    if os.path.getsize(path) > 4 * MAX_ENTRY_BYTES:
+        raise DogError("it is over the limit of 64 KB. Shorten or split it.")
+    try:
+        with open(path, "rb") as handle:
+            return decode(handle.read()).replace("\r\n", "\n").replace("\r", "\n")
+    except OSError as error:
+        raise DogError(f"it cannot be read: {error.strerror}.") from None
+    except ValueError:
+        raise DogError("its encoding cannot be told. Save it as UTF-8.") from None
+
+
+def _topic(path: str, text: str, hint: str) -> Entry:
+    others = {
+        key: each for key, each in fields_of(text).items() if key not in ("name", "description")
+    }
+    body, description = _with_other_text(body_of(text), others), field_of(text, "description")
+    name = _as_words(field_of(text, "name") or os.path.splitext(os.path.basename(path))[0])
+    kind = field_of(text, "metadata.type") or field_of(text, "type")
+    cues = as_list([name if description else "", "" if hint == description else hint])
+    return {
+        "id": derive_id("client memory", os.path.realpath(path)),
+        "tags": [kind] if kind in ("user", "feedback", "project", "reference") else [],
+        "title": description or (name if body else ""),
+        "body": body,
+        **({"cues": cues} if cues else {}),
+    }
+
+
+def _facts_in_index(text: str) -> list[tuple[int, str, list[str]]]:
+    """Each item or paragraph: its line, its heading, and its text with what is nested in it."""
+    outline = parse_outline(text)
+    found: list[tuple[int, str, list[str]]] = []
+    heading = ""
+    for block in outline.blocks:
+        written = "".join(outline.lines[block.start : block.end]).rstrip()
+        if block.kind is Kind.HEADING:
+            heading = block.text
+        elif block.kind in (Kind.ITEM, Kind.PARAGRAPH) and not written[:1].isspace():
+            found.append((block.start + 1, heading, [block.text]))
+        elif block.kind not in (Kind.FRONT_MATTER, Kind.COMMENT):
+            if not found or found[-1][1] != heading:
+                found.append((block.start + 1, heading, []))
+            found[-1][2].append(written)
+    return found
+
+
+class ClientMemory(Entries):
+    """Claude Code's own memory, searched where it is. Its index never reaches the disk."""
+
+    def __init__(self, folders: list[str]) -> None:
+        super().__init__(folders[0], CLIENT_MEMORY)
+        self.index.move_to_memory()
+        self._lines = b"".join(
+            jsonl.line_for({**draft, "path": with_tilde(os.path.join(folder, where))})
+            for folder in folders
+            for where, draft in read_memory(folder).items()
+            if isinstance(draft, dict)
+        )
+
+    def signature(self) -> str:
+        return CLIENT_MEMORY
+
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self._lines)
+
+    def search(self, words: str, wanted: Filter) -> list[Found]:
+        """Best match first, or without words newest first."""
+        self.sync()
+        among = self.selection(wanted)
+        if not words:
+            return self.newest(among)
+        query = Query(words, [self.index])
+        ranked = [hit.row for hit in rank([among], query, self.count(among))]
+        rows = list(dict.fromkeys([*ranked, *substring_rows(among, query)]))
+        return list(map(self.at(rows).__getitem__, rows))
+
+
+def _last_written(path: str) -> str:
+    """The nearest thing to a date for a record that has none."""
+    return clock.timestamp(os.path.getmtime(path))
+
+
+def _as_words(slug: str) -> str:
+    """Turns retry-on-429 into "Retry on 429". What already has spaces is left as written."""
+    words = slug.replace("-", " ").replace("_", " ").strip()
+    return slug if " " in slug else words[:1].upper() + words[1:]

@@ -1,1 +1,0 @@
-"""Reads the stores that `import` takes in, and turns their records into drafts."""

@@ -1,1 +1,0 @@
-"""Finds the entries that deserve a second look. The model judges them."""
