@@ -14,8 +14,7 @@ from dog_memory.core import clock
 from dog_memory.core.text import printable
 from dog_memory.search.lexicon import _SAME, _SIMILAR
 from dog_memory.search.words import STOP_WORDS
-from dog_memory.store import entry as keys
-from dog_memory.store import folders, usage
+from dog_memory.store import entry, folders, usage
 from dog_memory.store.entry import GLOBAL, KNOWLEDGE, OTHER, PROJECT, TEAM, Found
 from dog_memory.store.memory import Memory
 from dog_memory.triggers.trigger import in_words
@@ -66,30 +65,30 @@ def _cards_of(memory: Memory, entries: list[Found]) -> list[Card]:
 
 
 def _card(found: Found, memory: Memory) -> Card:
-    entry, project = found.entry, memory.project
+    stored, project = found.entry, memory.project
     places = {GLOBAL: "Global", KNOWLEDGE: "Core memories", OTHER: found.place.name}
     ts = clock.timestamp(found.saved) if found.saved else ""
     texts = {
         "id": found.id,
         # A bare day is that day in every time zone.
-        "ts": ts if ":" in entry["ts"] else ts.removesuffix("T00:00:00Z"),
-        "title": entry["title"],
-        "body": entry["body"],
+        "ts": ts if ":" in stored["ts"] else ts.removesuffix("T00:00:00Z"),
+        "title": stored["title"],
+        "body": stored["body"],
         "place": places.get(found.source) or project.remote or Path(project.main_root).as_posix(),
         "team": found.origin() if found.source == TEAM else "",
-        "category": keys.as_text(entry.get("category")),
-        "commit": entry["commit_sha"],
+        "category": entry.as_text(stored.get("category")),
+        "commit": stored["commit_sha"],
     }
     lists = {
-        "tags": entry["tags"],
-        "files": keys.cited_files(entry),
-        "cues": entry.get("cues", []),
-        "triggers": in_words(entry),
+        "tags": stored["tags"],
+        "files": entry.cited_files(stored),
+        "cues": stored.get("cues", []),
+        "triggers": in_words(stored),
         "notices": found.notices(),
     }
     card: Card = {key: printable(text) for key, text in texts.items()}
     card |= {key: list(map(printable, items)) for key, items in lists.items()}
-    card |= {"pinned": entry.get("pinned"), "rule": keys.is_rule(entry), "flags": found.flags()}
+    card |= {"pinned": stored.get("pinned"), "rule": entry.is_rule(stored), "flags": found.flags()}
     if found.changes:
         card["folder"] = _folder_that_sees(found, memory)
         card["moves"] = [[path, target] for _, path, target in found.changes if target]

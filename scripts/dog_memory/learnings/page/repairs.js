@@ -1,9 +1,9 @@
 // The commands that update, confirm or forget a stale entry, ready to copy.
 
-/** One word for sh, bash, zsh and fish. Only fish reads a backslash between single quotes. */
+/** One word for sh, bash, zsh and fish. Between single quotes, fish takes \\ and \' for escapes. */
 function shellWord(text) {
   if (/^[\w/.:-]+$/.test(text)) return text;
-  return `'${text.replace(/['\\]/g, (sign) => `'\\${sign}'`)}'`;
+  return `'${text.replace(/'|\\(?=['\\]|$)/g, (sign) => `'\\${sign}'`)}'`;
 }
 
 function commandRow(name, command) {

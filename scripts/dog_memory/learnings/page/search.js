@@ -41,7 +41,7 @@ function stem(word) {
   if (!/^[a-z]{3,40}$/.test(word)) return word;
   return word
     .replace(/(?<=..)ie[sd]$/, "y")
-    .replace(/(?<=..[^su])s$/, "")
+    .replace(/(?<=..[^su])(?<!ia)s$/, "")
     .replace(/(?<=[aeiouy].+|.[aeiouy])(?:ing|(?<!e)ed)$/, "")
     .replace(/(?<=.{4})(?:ment|ly|ation|ate?|(?<=[st])ion)$/, "")
     .replace(/(?<=..)e$/, "")
@@ -90,6 +90,7 @@ class Index {
     this.tags = new Set(cards.flatMap((card) => card.foldedTags));
     this.words = new Map();
     this.byChunk = new Map();
+    this.concepts = [];
     this.titles = cards.map((card) => fold(card.title));
     this.texts = cards.map((card, row) => this.add(card, row));
   }
@@ -145,7 +146,7 @@ class Index {
       tags.push(name.toLowerCase());
       return "";
     }).trim();
-    const concepts = this.conceptsOf(rest);
+    const concepts = (this.concepts = this.conceptsOf(rest));
     const quotations = [...rest.matchAll(/["“”]([^"“”]+)["“”]|^'([^']+)'$/g)];
     const phrases = quotations.map((match) => phrasePattern(match[1] ?? match[2]));
     const hasTags = (row) => tags.every((tag) => this.cards[row].foldedTags.includes(tag));
@@ -175,14 +176,19 @@ class Index {
     const all = [...new Set((text.match(CHUNK) ?? []).flatMap((chunk) => wordsIn(chunk)))];
     const telling = all.filter((word) => !this.stopWords.has(word));
     const wanted = (telling.length ? telling : all).slice(0, MOST_WORDS);
+    // A keystroke leaves most words as they were.
+    const earlier = new Map(this.concepts.map(({ key, variants }) => [key, variants]));
     return wanted.map((typed, at) => {
       const worths = new Map();
       const accept = (stems, worth) => stems?.forEach((each) => worths.set(each, worth));
       if (wanted.length > 2) accept(this.similar.get(stem(typed)), WORTH.similar);
       accept(this.same.get(stem(typed)), WORTH.same);
-      accept([stem(wanted[at - 1] + typed), stem(typed + wanted[at + 1])], WORTH.same);
+      const joined = [wanted.slice(Math.max(at - 1, 0), at + 1), wanted.slice(at, at + 2)];
+      accept(joined.map((pair) => stem(pair.join(""))), WORTH.same);
       accept([stem(typed)], WORTH.form);
-      return { typed, variants: this.variantsOf(typed, worths, at === wanted.length - 1) };
+      const isLast = at === wanted.length - 1;
+      const key = [typed, isLast, ...worths].join();
+      return { typed, key, variants: earlier.get(key) ?? this.variantsOf(typed, worths, isLast) };
     });
   }
 
