@@ -172,7 +172,9 @@ class Brief:
     def _most_used(self) -> list[Found]:
         scores = usage.usefulness()
         ids = sorted(scores, key=scores.__getitem__, reverse=True)
-        found = self.memory.newest(-1, Filter(ids=ids[: 4 * _MOST_USED]), LESSONS).found if ids else []
+        found = (
+            self.memory.newest(-1, Filter(ids=ids[: 4 * _MOST_USED]), LESSONS).found if ids else []
+        )
         found.sort(key=lambda each: scores[each.id], reverse=True)
         return [*filter(self._may_list, found)][:_MOST_USED]
 
