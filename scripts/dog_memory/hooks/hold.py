@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import os
 
-from dog_memory.core.files import append_quickly, remove
-from dog_memory.core.paths import name_for, state_path
+from dog_memory.core.paths import name_for
+from dog_memory.hooks.event import ConversationLog
 from dog_memory.triggers.active import lessons_for
 
 TYPE_CHECKING = False
@@ -40,14 +40,14 @@ def before_call(event: Event) -> Answer:
         return {}
     from dog_memory.triggers.trigger import History, firing
 
-    fired = firing(_triggers_of(lessons), _call_of(event), History(_events(event, _HISTORY)))
+    fired = firing(_triggers_of(lessons), _call_of(event), History(_log(event, _HISTORY).keys()))
     return _hold(event, lessons, fired) if fired else {}
 
 
 def _hold(event: Event, lessons: list[Lesson], fired: list[tuple[Trigger, list[Any]]]) -> Answer:
     from dog_memory.store import usage
 
-    past, call = set(_events(event, _HOLDS)), _name_of_call(event)
+    past, call = set(_log(event, _HOLDS).keys()), _name_of_call(event)
     held, repeated, overruled, noted = [], [], set(), []
     for trigger, steps in fired:
         whose, fields = f"{event.agent_id} {trigger.entry_id}", trigger.fields
@@ -62,7 +62,7 @@ def _hold(event: Event, lessons: list[Lesson], fired: list[tuple[Trigger, list[A
         elif f"held {this}" in past and f"overruled {this}" not in past:
             overruled.add(trigger.entry_id)
             noted += [f"overruled {this}", *freed]
-    is_noted = _note(event, _HOLDS, noted)
+    is_noted = _log(event, _HOLDS).append(noted)
     usage.note(usage.HELD, list({trigger.entry_id for trigger in held}))
     usage.note(usage.OVERRULED, list(overruled))
     if not held and not repeated:
@@ -92,20 +92,20 @@ def after_call(event: Event) -> None:
         or response.get("interrupted")
     )
     call = _call_of(event, old=event.text("tool_response", "originalFile"))
-    _note(event, _HISTORY, events_of(call, _triggers_of(lessons), has_succeeded))
+    _log(event, _HISTORY).append(events_of(call, _triggers_of(lessons), has_succeeded))
 
 
 def on_prompt(event: Event) -> None:
     """Once the user has spoken, what was overruled is held again."""
-    if _events(event, _HOLDS):
+    if _log(event, _HOLDS).keys():
         from dog_memory.session.prompts import typed_text
 
         if typed_text(event.text("prompt")):
-            remove(_path(event, _HOLDS))
+            _log(event, _HOLDS).clear()
 
 
 def on_stop(event: Event) -> Answer:
-    events = _events(event, _HISTORY)
+    events = _log(event, _HISTORY).keys()
     if event.fields.get("stop_hook_active") or events[-1:] in ([], ["stopped"]):
         return {}
     from dog_memory.store import usage
@@ -113,7 +113,7 @@ def on_stop(event: Event) -> Answer:
 
     owed, lessons = History(events).owed, lessons_for(event.project())
     due = [trigger for trigger in _triggers_of(lessons) if trigger.key() in owed]
-    if not (_note(event, _HISTORY, ["stopped"]) and due):
+    if not (_log(event, _HISTORY).append(["stopped"]) and due):
         return {}
     usage.note(usage.HELD, list({trigger.entry_id for trigger in due}))
     text, titles = _told(lessons, due)
@@ -165,23 +165,6 @@ def _member(event: Event, key: str) -> Answer:
     return value if isinstance(value, dict) else {}
 
 
-def _path(event: Event, subject: str) -> str:
+def _log(event: Event, subject: str) -> ConversationLog:
     """Subagents share it: they work in the same files, and the user's prompt speaks to all."""
-    return state_path("sessions", f"{name_for(event.session_id)}.{subject}")
-
-
-def _events(event: Event, subject: str) -> list[str]:
-    try:
-        with open(_path(event, subject), "rb") as handle:
-            return os.fsdecode(handle.read()).splitlines()
-    except OSError:
-        return []
-
-
-def _note(event: Event, subject: str, events: list[str]) -> bool:
-    try:
-        if events:
-            append_quickly(_path(event, subject), "".join(f"{each}\n" for each in events).encode())
-    except OSError:
-        return False
-    return True
+    return ConversationLog(event, subject, shared=True)
