@@ -284,7 +284,7 @@ def test_the_commands_for_stale_entries_work_in_their_project(dog, view, tmp_pat
     (other / "moved").rename(other / "elsewhere")
     (other / "updated").write_text("edited")
     (other / "dropped").unlink()
-    page, text = view(), 'It\'s "$(new)" \\n \\' \\\\ 100%s\nin two lines!'
+    page, text = view(), "It's \"$(new)\" \\n \\' \\\\ 100%s\nin two lines!"
     run_elsewhere(commands_for(page, "moved")["Confirm"])
     run_elsewhere(commands_for(page, "updated", text)["Update"])
     run_elsewhere(commands_for(page, "dropped")["Forget"])
