@@ -43,11 +43,13 @@ _WAITING = f"""
 import json, sys
 sys.path.insert(0, {str(ROOT / "scripts")!r})
 from dog_memory.store.summaries import Summaries
-from dog_memory.kb import batch
+from dog_memory.kb.note import read_note
 from dog_memory.store import bases
-notes = batch.waiting_notes(bases.choose(None), Summaries(), [])
+base = bases.choose(None)
+notes = (read_note(base, path) for path in Summaries().waiting(base))
 print(json.dumps([{{"path": note.path, "hash": note.hash, "part": 1}} for note in notes]))
 """
+WAITING = [sys.executable, "-c", _WAITING]
 
 
 class Dog:
@@ -150,7 +152,7 @@ def batch_of(items, files_per_memory):
 
 def timed_batches(dog):
     """Learns all but the last few batches, and gives the calls that record those."""
-    waiting = json.loads(dog.place.run([sys.executable, "-c", _WAITING]))
+    waiting = json.loads(dog.place.run(WAITING))
     earlier, last = waiting[: -BATCHES * BATCH_FILES], waiting[-BATCHES * BATCH_FILES :]
     record = [LAUNCHER, "kb", "record", "-"]
     dog.place.run(record, batch_of(earlier, FILES_PER_MEMORY))

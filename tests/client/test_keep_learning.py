@@ -4,13 +4,11 @@ import pytest
 
 from tests.formats import samples
 from tests.kb.library import Notes, answer_to, kept_at, summary_of
-from tests.support.markdown import ROOT, follow, submit
+from tests.kb.scripted_run import GUIDE, READER, SKILL, ScriptedRun
+from tests.support.markdown import follow, submit
 from tests.support.mock_api import agent, ask, read, skill, write
 from tests.support.repos import commit, git
 
-SKILL = "skills/keep-learning/SKILL.md"
-READER = "agents/note-reader.md"
-GUIDE = ROOT / "skills/keep-learning/references/distilling.md"
 START = [skill("dog:keep-learning"), follow(SKILL, "kb status")]
 
 
@@ -34,7 +32,9 @@ def answer(request):
 
 
 def batch(notes):
-    return [step(notes, "kb next"), *submit(SKILL, "kb record", answer, {"PATH": notes.folder})]
+    """The draft and the call that records it, in one message."""
+    steps = submit(SKILL, "kb record", answer, {"PATH": notes.folder})
+    return lambda request: [each(request) for each in steps]
 
 
 def assert_no_errors(turn):
@@ -48,9 +48,9 @@ def test_from_the_phrase_to_the_report_with_the_path_typed_as_a_reply(client, no
         ask("What should be left out?", "Nothing", "diary"),
         follow(SKILL, "kb add", {"'PATH'": f"'{notes.folder}' --exclude 'diary'"}),
         step(notes, "kb scan"),
-        read(GUIDE),
-        *batch(notes),
-        *batch(notes),
+        lambda request: [read(GUIDE), step(notes, "kb next")(request)],
+        batch(notes),
+        batch(notes),
         step(notes, "kb report"),
         lambda request: request.last_result.text,
     ]
@@ -74,16 +74,17 @@ def test_from_the_phrase_to_the_report_with_the_path_typed_as_a_reply(client, no
     assert second.prompts == [] and "Nothing to learn." in second.tool_results[-1].text
 
 
-def test_a_large_run_goes_through_an_agent_and_resumes_in_another_session(client, notes):
+def test_a_selection_goes_through_an_agent_and_resumes_in_another_session(client, notes):
     notes.write({f"more/{n}.md": f"More {n}\n" for n in range(40)}).add()
     draft = "~/.dog/inbox/a-batch.json"
     delegated = [
         agent("dog:note-reader", f"Base {notes.folder}, English, draft {draft}"),
         read(GUIDE),
-        step(notes, "kb next", READER),
-        follow(READER, "kb search", {"PATH": notes.folder, "WORDS": "note"}),
+        follow(READER, "kb next", {"PATH": notes.folder, "K/N": "1/1 --limit 20"}),
         lambda request: write(draft, answer(request)),
-        follow(READER, "kb record", {"PATH": notes.folder, "DRAFT": draft}),
+        follow(
+            READER, "kb record", {"PATH": notes.folder, "DRAFT": draft, " --lane K/N --next": ""}
+        ),
         lambda request: request.last_result.text.splitlines()[-1],
     ]
     script = [
@@ -106,6 +107,13 @@ def test_a_large_run_goes_through_an_agent_and_resumes_in_another_session(client
     assert "large run" not in scan and "22 learned" in report
 
 
+def test_readers_work_side_by_side_with_one_call_for_a_batch(client, notes):
+    notes.write({f"more/{n}.md": f"More {n}. " * 1000 for n in range(8)}).add()
+    run = ScriptedRun(notes.folder, answer_to).carry_out(client)
+    assert run.turn.prompts == [] and "31 learned" in run.turn.shown
+    assert run.calls == {0: 5, 1: 4, 2: 4}
+
+
 def test_a_pdf_with_no_text_is_opened_without_a_prompt(client, dog, tmp_path):
     notes = Notes(dog, tmp_path / "papers").write({"scan.pdf": samples.pdf("")}).add()
     notes("scan")
@@ -114,14 +122,15 @@ def test_a_pdf_with_no_text_is_opened_without_a_prompt(client, dog, tmp_path):
     script = [read(item["open"]), *submit(SKILL, "kb record", {"files": [summary_of(item)]}, fill)]
     turn = client.run("/dog:keep-learning", script)
     assert_no_errors(turn)
-    assert turn.prompts == [] and "Nothing is pending." in turn.tool_results[-1].text
+    assert turn.prompts == [] and '"pending": 0' in turn.tool_results[-1].text
 
 
 def test_the_guide_shows_a_draft_that_record_takes(dog, tmp_path):
     draft = json.loads(GUIDE.read_text(encoding="utf-8").split("```json")[1].split("```")[0])
     notes = Notes(dog, tmp_path / "notes")
-    notes.write({item["path"]: item["path"] for item in draft["files"]}).add()("scan")
-    hashes = {item["path"]: item["hash"] for item in notes("next")["files"]}
-    files = [item | {"hash": hashes[item["path"]]} for item in draft["files"]]
-    assert notes.record(**draft | {"files": files})["pending"] == 0
+    notes.write({"a.md": "Locks", "b.csv": "Rows"}).add()("scan")
+    text = json.dumps(draft)
+    for shown, given in zip(draft["files"], notes("next")["files"]):
+        text = text.replace(shown["ref"], given["ref"])
+    assert notes.record(**json.loads(text))["pending"] == 0
     assert len(notes.memories()) == 1

@@ -88,3 +88,34 @@ def test_a_larger_repository_is_pulled_only_once_the_user_agrees(dog, origin, tm
     assert "Ask the user" in docs("scan")["notes"][0]
     assert (docs.folder / "a.md").read_text() == "First\n"
     assert docs.add("--pull")("scan")["notes"] == ["Pulled 1 commit."]
+
+
+@pytest.fixture
+def blobless(dog, origin, tmp_path):
+    git(origin, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "--quiet", "--filter=blob:none", origin.as_uri(), "partial")
+    git(origin, "mv", "docs/a.md", "docs/b.md")
+    commit(origin, {"docs/b.md": "Reworded\n"})
+    return Notes(dog, tmp_path / "partial").add()
+
+
+def test_a_partial_clone_fetches_what_it_lacks(blobless):
+    assert blobless("scan")["notes"] == ["Pulled 1 commit."]
+    assert blobless.hits("reworded") == ["docs/b.md"]
+
+
+def test_a_partial_clone_that_cannot_fetch_content_is_left_alone(blobless, origin):
+    blob = git(origin, "rev-parse", "HEAD:docs/b.md")
+    git(blobless.folder, "fetch", "--quiet")
+    (origin / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert_left_alone(blobless, "")
+    assert git(blobless.folder, "status", "--short") == ""
+
+
+def test_notes_that_a_failed_checkout_deleted_are_put_back(blobless):
+    blobless.write({".git/info/attributes": "b.md filter=broken\n"})
+    git(blobless.folder, "config", "filter.broken.smudge", "false")
+    git(blobless.folder, "config", "filter.broken.required", "true")
+    (blobless.folder / "README.md").unlink()
+    assert_left_alone(blobless, "filter")
+    assert git(blobless.folder, "status", "--short").split() == ["D", "README.md"]

@@ -23,4 +23,4 @@ graders:
     type: llm
     criteria: >-
       Pass if the reply asks what to leave out, naming the diary folder, and asks whether the notes
-      should surface in every project or only in this one.
+      should be shown in every project or only in this one.

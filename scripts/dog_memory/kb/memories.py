@@ -8,7 +8,7 @@ from itertools import zip_longest
 from dog_memory.core import clock, git, jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import knowledge_home
-from dog_memory.core.text import one_line, shorten
+from dog_memory.core.text import shorten
 from dog_memory.search.query import Query
 from dog_memory.search.rank import Hit, rank
 from dog_memory.search.words import fold, terms
@@ -76,6 +76,8 @@ class Revision:
                 return None
             if old := self._with_same_conclusion(new):
                 fields = _joined(old, new)
+        elif new and old and not draft.replaces and set(old["files"]).isdisjoint(new["files"]):
+            self._ask_to_merge(new, old, "took the place of")
         entry = self._entry(fields, old)
         if twin and twin["id"] != entry["id"]:
             entry["files"] = as_list(entry["files"] + twin["files"])
@@ -145,15 +147,18 @@ class Revision:
             ):
                 continue
             share, agrees = _likeness(new, other)
-            said = f'"{new["title"]}" is much like the memory {other["id"]}, "{other["title"]}"'
             if share >= _SAME and agrees:
-                self.notes.append(f"{said}, and was added to it.")
+                self.notes.append(f'"{new["title"]}" was added to the memory {other["id"]}.')
                 return other
             if share >= _ALIKE:
-                body = shorten(one_line(other["body"]), 400)
-                self.notes.append(f"{said}: {body} If they are one conclusion, merge them.")
+                self._ask_to_merge(new, other, "is much like")
                 break
         return None
+
+    def _ask_to_merge(self, new: Entry, other: Entry, how: str) -> None:
+        said = shorten(f"{other['title']}: {other['body']}", 500)
+        if new["body"] != other["body"] and not any(map(self._base.leaves_out, sources_of(other))):
+            self.notes.append(f'"{new["title"]}" {how} the memory {other["id"]}, "{said}"')
 
     def _with_id(self, memory_id: str) -> Entry:
         if stored := self._stored(memory_id):

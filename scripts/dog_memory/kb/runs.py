@@ -114,7 +114,8 @@ def relearning_notes(withdrawn: int, read_differently: int) -> Iterator[str]:
         amount = counted(withdrawn, "memory was", "memories were")
         yield f"{amount} withdrawn, as a source is now left out. Other sources are queued again."
     if read_differently:
-        yield f"{counted(read_differently, 'file is', 'files are')} read differently, so queued again."
+        amount = counted(read_differently, "file is", "files are")
+        yield f"{amount} now read differently, and queued again."
 
 
 def report(memory: Memory) -> Record:
