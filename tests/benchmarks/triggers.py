@@ -11,7 +11,7 @@ from tests.support.launcher import LAUNCHER, ROOT
 sys.path.insert(0, str(ROOT / "scripts"))
 
 from dog_memory.core.project import find_project
-from dog_memory.triggers.calls import Call
+from dog_memory.triggers.calls import Attempt
 from dog_memory.triggers.trigger import History, Trigger, events_of, firing, readable_in
 
 RUNS = 30
@@ -60,7 +60,7 @@ def quality_rows(project, rules):
 
 
 def call_in(project, tool, given):
-    return Call(project, tool, given, project.root, "main")
+    return Attempt(project, tool, given, project.root, "main")
 
 
 def real_command_rows(project, rules):

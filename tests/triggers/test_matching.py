@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dog_memory.core.project import Project
-from dog_memory.triggers.calls import Call
+from dog_memory.triggers.calls import Attempt
 from dog_memory.triggers.trigger import History, Trigger, read
 
 # Each paragraph is a trigger, then lines that it holds (+) and lines that it lets pass (-).
@@ -212,7 +212,7 @@ LINES = r"""
 @pytest.fixture
 def fires(tmp_path):
     def fires(trigger, tool, **given):
-        call = Call(Project(str(tmp_path)), tool, given, str(tmp_path), "main")
+        call = Attempt(Project(str(tmp_path)), tool, given, str(tmp_path), "main")
         return bool(Trigger(read(trigger)).fires_on(call, History()))
 
     return fires

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from dog_memory.hooks.event import Answer, Event
     from dog_memory.triggers.active import Lesson
-    from dog_memory.triggers.calls import Call
+    from dog_memory.triggers.calls import Attempt
     from dog_memory.triggers.trigger import Trigger
 
 _HOLDS, _HISTORY = "holds", "history"
@@ -127,12 +127,12 @@ def _triggers_of(lessons: list[Lesson]) -> list[Trigger]:
     return [Trigger(each, lesson["id"]) for lesson in lessons for each in lesson["triggers"]]
 
 
-def _call_of(event: Event, old: str | None = None) -> Call:
-    from dog_memory.triggers.calls import Call
+def _call_of(event: Event, old: str | None = None) -> Attempt:
+    from dog_memory.triggers.calls import Attempt
 
     project = event.project()
     cwd = event.text("cwd") or os.getcwd()
-    return Call(project, event.tool, _member(event, "tool_input"), cwd, old=old)
+    return Attempt(project, event.tool, _member(event, "tool_input"), cwd, old=old)
 
 
 def _name_of_call(event: Event) -> str:

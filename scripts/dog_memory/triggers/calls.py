@@ -51,8 +51,8 @@ class Change:
         return self._old
 
 
-class Call:
-    """`steps` has each command and change in order.
+class Attempt:
+    """A tool call. `steps` has each of its commands and changes in order.
 
     A call that is judged at another time than it is made names its `branch`, and the text that a
     rewritten file had as `old`.
@@ -286,3 +286,6 @@ def _text_of(path: str) -> str:
 def _text(given: object, key: str) -> str:
     value = given.get(key) if isinstance(given, dict) else None
     return value if isinstance(value, str) else ""
+
+
+Call = Attempt  # Until cli/stats.py has moved.

@@ -8,7 +8,7 @@ from itertools import dropwhile
 from dog_memory.core.errors import DogError
 from dog_memory.core.patterns import wildcard
 from dog_memory.core.runners import is_assignment, program_name
-from dog_memory.triggers.calls import Call, short_options
+from dog_memory.triggers.calls import Attempt, short_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def check(pattern: str, has_program: bool = True) -> None:
             raise DogError("the first word must name a program, and cannot be a bare `*`")
 
 
-def could_match(pattern: str, call: Call) -> bool:
+def could_match(pattern: str, call: Attempt) -> bool:
     """A quick first look, which spares most patterns a closer one at each command."""
     (names, *words), known = words_of(pattern), _vocabulary(call)
     return any("*" in name or program_name(name) in known for name in names) and all(
@@ -57,7 +57,7 @@ def could_match(pattern: str, call: Call) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _vocabulary(call: Call) -> set[str]:
+def _vocabulary(call: Attempt) -> set[str]:
     words = [word for command in call.commands for word in (command.program, *command.words)]
     return {_bare(word.rpartition("=")[2]) for word in words}
 

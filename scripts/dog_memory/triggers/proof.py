@@ -12,7 +12,7 @@ from dog_memory.core.errors import DogError
 from dog_memory.core.paths import is_path
 from dog_memory.core.project import find_project
 from dog_memory.core.text import counted, one_line, shorten
-from dog_memory.triggers.calls import EDIT_TOOLS, SHELL_TOOLS, Call
+from dog_memory.triggers.calls import EDIT_TOOLS, SHELL_TOOLS, Attempt
 from dog_memory.triggers.trigger import (
     History,
     TooSlowError,
@@ -73,7 +73,7 @@ def _fires(fields: Fields, example: Any, project: Project) -> bool:
         path = os.path.join(project.root, change["path"].removeprefix(project.root).lstrip("/"))
         tool, given = "Write", {"file_path": path, "content": change.get("text", "")}
     branch = fields.get("branch", "").split("|")[0]
-    call = Call(project, tool, given, project.root, branch, old="")
+    call = Attempt(project, tool, given, project.root, branch, old="")
     return bool(Trigger(fields).fires_on(call, History()))
 
 
@@ -172,7 +172,7 @@ def _replay_conversation(
         cwd = past.cwd if os.path.isabs(past.cwd) and is_path(past.cwd) else project.root
         checkout = _checkout_at(cwd) if project.is_git and os.path.isdir(cwd) else project
         # What a rewritten file held at the time is not known.
-        call = Call(checkout, past.tool, past.input, cwd, past.branch, old="")
+        call = Attempt(checkout, past.tool, past.input, cwd, past.branch, old="")
         for each in replays:
             each.calls += 1
             if firing(each.triggers, call, history):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
-    from dog_memory.triggers.calls import Call, Change
+    from dog_memory.triggers.calls import Attempt, Change
 
     # Each key that a trigger has, with a list; `branch` and `strict` have a single value.
     Fields = dict[str, Any]
@@ -166,7 +166,7 @@ class Trigger:
         text = ": ".join(right.values()) if isinstance(right, dict) else right
         return text and f"Right: {shorten(printable(text), 300)}"
 
-    def fires_on(self, call: Call, history: History) -> list[Command | Change]:
+    def fires_on(self, call: Attempt, history: History) -> list[Command | Change]:
         """The steps of the call that it fires on. Raises TooSlowError."""
         if "edit" in self.fields:
             return [change for change in call.changes if self._fires_on_change(change)]
@@ -190,7 +190,7 @@ class Trigger:
             return f"changed {self.key()}"
         return f"owes {self.key()}" if self.is_reminder and self._fires_on_change(step) else ""
 
-    def _fires_on_command(self, command: Command, call: Call) -> bool:
+    def _fires_on_command(self, command: Command, call: Attempt) -> bool:
         fields = self.fields
         if not self._names("run", command):
             return False
@@ -225,14 +225,14 @@ class Trigger:
 
 
 def firing(
-    triggers: Iterable[Trigger], call: Call, history: History
+    triggers: Iterable[Trigger], call: Attempt, history: History
 ) -> list[tuple[Trigger, list[Command | Change]]]:
     """Each trigger that holds the call, with the steps that it fires on."""
     holding = (each for each in triggers if not each.is_reminder)
     return list(_in_time(holding, lambda trigger: trigger.fires_on(call, history)))
 
 
-def events_of(call: Call, triggers: Iterable[Trigger], has_succeeded: bool) -> list[str]:
+def events_of(call: Attempt, triggers: Iterable[Trigger], has_succeeded: bool) -> list[str]:
     """What a History has to know of a call that was made."""
     steps = list(enumerate(call.steps))
 
