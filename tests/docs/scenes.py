@@ -10,10 +10,11 @@ from tests.support.repos import commit, git
 ID = "3f9a1c07be"
 
 
-def keep_learning(dog, repo, home):
+def knowledge_base(dog, repo, home):
     note = home / "notes/db/vacuum.md"
     note.parent.mkdir(parents=True)
     note.write_text("# Vacuum\n\nAutovacuum starves on hot tables.\n")
+    (home / "notes/plan.xlsx").write_bytes(plan_sheet())
     dog("kb", "add", home / "notes")
     dog("kb", "scan")
     about = {"theme": "Postgres", "summary": "Why cleanup falls behind.", "keywords": ["bloat"]}
@@ -21,15 +22,13 @@ def keep_learning(dog, repo, home):
     (repo / "answer.json").write_text(json.dumps(answer))
 
 
-def knowledge_formats(dog, repo, home):
+def plan_sheet():
     def row(*texts):
         cells = (f'<c t="inlineStr"><is><t>{text}</t></is></c>' for text in texts)
         return f"<row>{''.join(cells)}</row>"
 
     parts = samples.xlsx(row("Version", "Date", "Owner") + row("2.0", "2026-03-02", "Platform"))
-    (home / "notes").mkdir()
-    (home / "notes/plan.xlsx").write_bytes(samples.zipped(parts))
-    dog("kb", "add", home / "notes")
+    return samples.zipped(parts)
 
 
 def sessions(dog, repo, home):
@@ -63,8 +62,7 @@ def tidying(dog, repo, home):
 
 
 SCENES = {
-    "docs/keep-learning.md": keep_learning,
-    "docs/knowledge-formats.md": knowledge_formats,
+    "docs/knowledge-base.md": knowledge_base,
     "docs/sessions.md": sessions,
     "docs/sharing.md": sharing,
     "docs/tidying.md": tidying,

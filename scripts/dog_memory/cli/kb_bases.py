@@ -42,7 +42,7 @@ STATUS_USAGE = "dog kb status [--base PATH] [--json]\n\nShows the bases and thei
 
 
 def run_inspect(call: Call) -> None:
-    base, is_new = registry.planned(call.one("PATH"), lambda base: base.settings)
+    base, is_new = registry.planned(call.memory(), call.one("PATH"), lambda base: base.settings)
     listing, repository = Listing(base), Repository(base)
     files, left_out = len(listing.stamps), len(listing.left_out) + len(listing.unreachable)
     folders = dict(Counter(map(top_folder, sorted(listing.stamps))).most_common())
@@ -67,7 +67,7 @@ def run_add(call: Call) -> None:
 
 
 def describe_add(call: Call) -> str:
-    base, is_new = registry.planned(call.one("PATH"), partial(_changed, call))
+    base, is_new = registry.planned(call.memory(), call.one("PATH"), partial(_changed, call))
     heading = (
         f"Register {base.path} as a knowledge base. The model will read its files, and what it"
         " learns will come up in conversations. dog does not edit the files."

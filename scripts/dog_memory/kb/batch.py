@@ -9,7 +9,7 @@ from itertools import count, takewhile
 from dog_memory.core.text import counted, encode, fit, printable, shorten
 from dog_memory.formats.reader import Unreadable
 from dog_memory.kb.memories import is_stale, similar
-from dog_memory.kb.note import PART_SIZE, json_size, read_note
+from dog_memory.kb.note import PART_SIZE, Note, json_size, read_note
 from dog_memory.store.bases import Base, registered
 from dog_memory.store.entries import Filter
 from dog_memory.store.entry import KNOWLEDGE
@@ -18,14 +18,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from dog_memory.kb.fulltext import Seen
     from dog_memory.store.memory import Memory
     from dog_memory.store.mirror import Record
     from dog_memory.store.summaries import Summaries
 
 MOST_FILES, MOST_FILES_IN_A_LANE = 20, 50
 # A PDF that the model opens itself takes no room here, but much of its attention.
-SIZE_OF_A_PDF = 7000
+_SIZE_OF_A_PDF, _PDF_BYTES_PER_TOKEN = 7000, 50
 # In characters of JSON: all of a batch, which the Bash tool must pass whole, and its parts.
 _ROOM, _ROOM_FOR_FILES, _ROOM_FOR_NOTES = 28_500, 24_500, 2500
 _AROUND_A_TEXT = 70
@@ -53,7 +52,7 @@ def next_batch(
             each["id"]: each for each in _citing(memory, item["path"]) if each["id"] not in citing
         }
         used += sum(map(json_size, [item, *own.values()])) + (
-            SIZE_OF_A_PDF if "open" in item else 0
+            _SIZE_OF_A_PDF if "open" in item else 0
         )
         if files and used > _ROOM_FOR_FILES:
             break
@@ -83,17 +82,25 @@ def next_batch(
     return batch | {"related": related}
 
 
-def cost_of(seen: Seen) -> tuple[float, float, float]:
-    """What learning a file takes: its share of a batch, and the tokens read and written."""
-    parts = -(-seen.size // PART_SIZE)
-    around = parts * (len(seen.path) + _AROUND_A_TEXT)
-    size = (seen.size + around) / parts
+def cost_of(note: Note, file_size: int) -> tuple[float, int, int]:
+    """What learning a file takes: its share of a batch, all tokens, and those that are written."""
+    escapes = note.text.count("\n") + note.text.count('"')
+    size, tokens = len(note.text) + escapes, _tokens_in(note.text) + escapes // 4
+    if note.how_to_open:
+        size, tokens = _SIZE_OF_A_PDF, file_size // _PDF_BYTES_PER_TOKEN
+    parts = -(-size // PART_SIZE)
+    around = parts * (len(note.path) + _AROUND_A_TEXT)
     # A batch ends where the next file does not fit, and so on average half a file early.
-    files_in_a_batch = max(_ROOM_FOR_FILES / size - 0.5, 1)
-    share = parts / min(files_in_a_batch, MOST_FILES_IN_A_LANE)
-    written = min(_LEAST_WRITTEN + _WRITTEN_PER_TOKEN * seen.tokens / parts, _MOST_WRITTEN)
-    read = seen.tokens + around / 4 + share * _READ_FOR_A_BATCH
-    return share, read, parts * written + share * _WRITTEN_FOR_A_BATCH
+    parts_in_a_batch = max(_ROOM_FOR_FILES * parts / (size + around) - 0.5, 1)
+    share = parts / min(parts_in_a_batch, MOST_FILES_IN_A_LANE)
+    written = min(_LEAST_WRITTEN * parts + _WRITTEN_PER_TOKEN * tokens, _MOST_WRITTEN * parts)
+    written += share * _WRITTEN_FOR_A_BATCH
+    return share, round(tokens + around / 4 + share * _READ_FOR_A_BATCH + written), round(written)
+
+
+def _tokens_in(text: str) -> int:
+    """About four ASCII characters make a token, and so does one Chinese character."""
+    return len(text) // 4 if text.isascii() else (len(text.encode()) * 3 - len(text)) // 8
 
 
 def path_mark(path: str) -> str:

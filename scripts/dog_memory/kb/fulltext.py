@@ -30,9 +30,9 @@ if TYPE_CHECKING:
     from dog_memory.store.bases import Base
     from dog_memory.store.mirror import Record
 
-# A file as the last scan saw it. Its `stamp` says whether it must be read again, `size` is its
-# length in JSON, and `problem` is why it gave no text.
-Seen = namedtuple("Seen", "path stamp hash version size tokens problem")
+# A file as the last scan saw it. Its `stamp` says whether it must be read again, and `problem`
+# is why it gave no text. Learning it takes `tokens`, some of them `written`, in so many `batches`.
+Seen = namedtuple("Seen", "path stamp hash problem version batches tokens written")
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS files ({", ".join(Seen._fields)}, PRIMARY KEY (path)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS sections (row INTEGER PRIMARY KEY, path, line, text);
@@ -69,10 +69,10 @@ class FullText:
                 sql = "UPDATE files SET stamp = '', hash = '' WHERE path LIKE ?"
                 self.index.db.execute(sql, [f"%{ending}"])
                 self.index.set_state(**{name: value})
-        return {row[0]: Seen(*row) for row in self.index.db.execute("SELECT * FROM files")}
+        return {row[0]: Seen._make(row) for row in self.index.db.execute("SELECT * FROM files")}
 
     def put(self, seen: Seen) -> None:
-        self.index.db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", seen)
+        self.index.db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", seen)
 
     def add_sections(self, note: Note, sections: Iterable[tuple[int, str, str]]) -> None:
         stem = note.path.rpartition(".")[0] or note.path
@@ -89,13 +89,15 @@ class FullText:
             values = (row, note.path, line, body)
             self.index.db.execute("INSERT INTO sections VALUES (?, ?, ?, ?)", values)
 
-    def drop(self, paths: Iterable[str]) -> None:
+    def drop(self, paths: Iterable[str], *, commit: bool = False) -> None:
         db = self.index.db
         for path in paths:
             rows = db.execute("SELECT row FROM sections WHERE path = ?", [path]).fetchall()
             self.index.remove(row for (row,) in rows)
             db.execute("DELETE FROM sections WHERE path = ?", [path])
             db.execute("DELETE FROM files WHERE path = ?", [path])
+        if commit:
+            self.index.commit()
 
     def compared_with_older_index(self) -> Iterator[tuple[str, str, bool]]:
         """Each file that the first release indexed: its path, hash, and if its text is the same."""

@@ -210,11 +210,6 @@ def json_size(value: object) -> int:
     return len(json.dumps(value, ensure_ascii=False).encode("utf-16-le", "replace")) // 2
 
 
-def estimated_tokens(text: str) -> int:
-    """About four ASCII characters make a token, and so does one Chinese character."""
-    return len(text) // 4 if text.isascii() else (len(text.encode()) * 3 - len(text)) // 8
-
-
 def _heading(text: str, start: int) -> str:
     return text[start : start + 200].partition("\n")[0].strip()
 

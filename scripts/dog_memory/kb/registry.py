@@ -45,7 +45,7 @@ _SAMPLE = 40
 _LOCK_PATIENCE = 5
 
 
-def planned(spelled: str, change: Change) -> tuple[Base, bool]:
+def planned(memory: Memory, spelled: str, change: Change) -> tuple[Base, bool]:
     """The base with the settings that `change` gives it, and whether it is new.
 
     A new one starts with the settings of the base that it was moved or cloned from.
@@ -56,14 +56,14 @@ def planned(spelled: str, change: Change) -> tuple[Base, bool]:
     _check_folder(spelled, path)
     # The slash keeps a space at the end of the name from passing for a slip of the hand.
     new = Base({"path": f"{path}/" if path[-1].isspace() else path})
-    earlier = (registered[each] for each in _earlier_places(new, Summaries()) if each in registered)
+    earlier = filter(None, map(registered.get, _earlier_places(new, memory.summaries())))
     return Base(change(Base(next(earlier, new).settings | new.settings))), True
 
 
 def add(memory: Memory, spelled: str, change: Change) -> tuple[Base, bool, list[str]]:
     """As `planned`, with notes."""
     with locked(lock_path(bases.config_path())):
-        base, is_new = planned(spelled, change)
+        base, is_new = planned(memory, spelled, change)
         others = [base if each.path == base.path else each for each in bases.registered()]
         bases.save([*others, base] if is_new else others)
     if is_new:

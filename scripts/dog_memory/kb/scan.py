@@ -6,7 +6,7 @@ import contextlib
 import math
 import os
 import time
-from collections import namedtuple
+from collections import defaultdict, namedtuple
 
 from dog_memory.core import clock
 from dog_memory.core.errors import DogError
@@ -18,13 +18,16 @@ from dog_memory.kb.fulltext import FullText, Seen
 from dog_memory.kb.memories import LOST_FILES, OUTDATED, memories_of, remember_location, sources_of
 from dog_memory.kb.pull import Repository
 from dog_memory.kb.renames import Departures
-from dog_memory.kb.walk import Listing, is_under, modified_in, path_in, top_folder, with_folders
+from dog_memory.kb.runs import Run
+from dog_memory.kb.walk import Listing, is_among, modified_in, path_in, top_folder
 from dog_memory.search.index import recovering
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import fingerprints_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from dog_memory.store.entry import Found
     from dog_memory.store.memory import Memory
     from dog_memory.store.mirror import Progress, Record
@@ -38,10 +41,9 @@ _LARGE_RUN_FILES, _LARGE_RUN_TOKENS = 50, 100_000
 _MOST_LANES, _TOKENS_FOR_A_READER = 4, 100_000
 # Fewer files than this may go without a question, however small the base.
 _FEWEST_SUSPECT = 4
-_CHARACTERS_PER_COMMIT = 4_000_000
+_TOKENS_PER_COMMIT = 1_500_000
 # Some file systems keep time this coarsely, so a second edit could leave the stamp as it is.
 _UNSETTLED_SECONDS = 2
-_PDF_BYTES_PER_TOKEN = 50
 # A summary with one of these as its `read_as` is of no file's version, so that the file waits.
 _AGAIN, _OTHERWISE = "again", "otherwise"
 
@@ -69,7 +71,7 @@ class Scan:
             head, listing = self._repository.head(), Listing(base)
             if "." in listing.unreachable:
                 found["notes"].append(f"{base.why_missing()} Nothing was withdrawn.")
-                return found | self._size_of(runs.Run({}), [])
+                return found | self._size_of(Run({}), [])
             folders = list(map(self._folder, self._options.only))
             found["notes"] += [*registry.adopt(self._memory, base), *listing.notes]
             progress = self._memory.patience.progress
@@ -94,16 +96,14 @@ class Scan:
     def _folder(self, spelled: str) -> str:
         path = path_in(self._base, spelled)
         if path is None or not os.path.exists(self._base.file(path)):
-            raise DogError(
-                f'{self._base.name} has no folder "{spelled}". Give its path from there.'
-            )
+            raise DogError(f'The base has no folder "{spelled}". Give its path from the top.')
         return path
 
     # What was learned
 
     def _catch_up(
         self, number: int, listing: Listing, files: Files, missing: Files
-    ) -> tuple[runs.Run, list[str]]:
+    ) -> tuple[Run, list[str]]:
         """Bring summaries and memories in line with the files. Gives the run, and notes."""
         base, core, summaries, text = self._base, self._memory.core, self._summaries, self._text
         self._learned = summaries.versions(base)
@@ -117,13 +117,10 @@ class Scan:
                 return False
             if path in files:
                 return files[path].problem == note.PRIVATE or self._is_same_file(files[path])
-            return not listing.left_out.keys().isdisjoint(with_folders(path)) or base.leaves_out(
-                path
-            )
+            return is_among(path, listing.left_out) or base.leaves_out(path)
 
         def unindex() -> None:
-            text.drop(left)
-            text.index.commit()
+            recovering([text.index], lambda: text.drop(left, commit=True))
 
         run = runs.load(base)
         if not run.started:
@@ -133,14 +130,10 @@ class Scan:
             tainted = [each for each in live if any(map(is_left_out, sources_of(each.entry)))]
             if not run.started or (run.finished and (departures or tainted or self._waiting())):
                 remove(base.state_path("run.jsonl"))
-                run = runs.Run({"started": clock.now(), "first_scan": number})
+                run = Run({"started": clock.now(), "first_scan": number})
                 runs.save(base, run)
-            self._withdraw(
-                tainted, {p for each in tainted for p in sources_of(each.entry) if is_left_out(p)}
-            )
-            departures.follow(
-                self._memory, self._present, lambda: recovering([text.index], unindex)
-            )
+            self._withdraw(tainted, is_left_out)
+            departures.follow(self._memory, self._present, unindex)
             if departures or tainted:
                 self._learned = summaries.versions(base)
             read_differently = self._doubt_what_is_read_differently()
@@ -155,7 +148,7 @@ class Scan:
 
     def _is_same_file(self, seen: Seen) -> bool:
         """Whether the file has the content that was learned, however it is read now."""
-        return bool(seen.hash) and self._learned.get(seen.path, "").partition(" ")[0] == seen.hash
+        return bool(seen.hash) and self._learned.get(seen.path, "").startswith(seen.hash)
 
     def _relabel(self, readings: dict[str, str]) -> None:
         """Give the summaries of each file another `read_as`."""
@@ -178,29 +171,21 @@ class Scan:
         def is_out_of_reach(path: str) -> bool:
             """Whether the file may well be a source still, though it cannot be read."""
             if seen := files.get(path):
-                return seen.problem not in (note.PRIVATE, note.EMPTY) and not self._is_same_file(
-                    seen
-                )
-            return not listing.unreachable.keys().isdisjoint(with_folders(path))
+                return not (seen.problem in (note.PRIVATE, note.EMPTY) or self._is_same_file(seen))
+            return is_among(path, listing.unreachable)
 
         learned, present = self._learned, self._present
         known = {path: seen.hash for path, seen in missing.items() if not seen.problem}
         known |= {path: learned[path].partition(" ")[0] for path in learned.keys() - present.keys()}
         departed = {path: each for path, each in known.items() if not is_out_of_reach(path)}
-        arrived = {
-            p: seen.hash
-            for p, seen in present.items()
-            if not learned.get(p, "").startswith(seen.hash)
-        }
+        arrived = {p: seen.hash for p, seen in present.items() if not self._is_same_file(seen)}
         departures = Departures(self._base, departed, arrived)
         # An index that could not be written still has files whose move was followed long ago.
-        kept = (
-            {seen.hash for seen in present.values() if self._is_same_file(seen)} if departed else ()
-        )
+        kept = {present[path].hash for path in present.keys() - arrived.keys()} if departed else ()
         vanished = {
             path
             for path, content in departures.removed.items()
-            if path not in files and listing.left_out.keys().isdisjoint(with_folders(path))
+            if path not in files and not is_among(path, listing.left_out)
             if path in learned or content not in kept
         }
         if vanished and not self._options.confirm_removals:
@@ -218,9 +203,9 @@ class Scan:
                 )
         return departures
 
-    def _withdraw(self, memories: list[Found], left_out: set[str]) -> None:
+    def _withdraw(self, memories: list[Found], is_left_out: Callable[[str], bool]) -> None:
         """Nobody knows which source gave which words, so the other sources are learned again."""
-        others = {path for each in memories for path in each.entry["files"]} - left_out
+        others = {p for each in memories for p in each.entry["files"] if not is_left_out(p)}
         self._relabel(dict.fromkeys(sorted(others), _AGAIN))
         for entry in (each.entry for each in memories):
             entry[LOST_FILES] = [p for p in sources_of(entry) if p not in others]
@@ -248,24 +233,20 @@ class Scan:
 
     def _waiting(self) -> list[str]:
         half_learned = self._summaries.half_learned(self._base)
-        new = (p for p, seen in self._present.items() if self._learned.get(p) != seen.version)
-        return sorted({*new, *(half_learned & self._present.keys())})
-
-    def _write_queue(
-        self, run: runs.Run, number: int, folders: list[str], listing: Listing
-    ) -> None:
-        """Files that changed since they, or the last commit, were learned go first."""
-        base, summaries, options, waiting = (
-            self._base,
-            self._summaries,
-            self._options,
-            self._waiting(),
+        return sorted(
+            path
+            for path, seen in self._present.items()
+            if self._learned.get(path) != seen.version or path in half_learned
         )
+
+    def _write_queue(self, run: Run, number: int, folders: list[str], listing: Listing) -> None:
+        """Files that changed since they, or the last commit, were learned go first."""
+        base, summaries, options = self._base, self._summaries, self._options
         if folders or options.newest or options.everything:
             run.only, run.newest, run.picked, run.is_sized = folders, options.newest, [], True
-        queue = waiting
+        queue = waiting = self._waiting()
         if run.only and "." not in run.only:
-            queue = [path for path in waiting if any(is_under(path, each) for each in run.only)]
+            queue = [path for path in waiting if is_among(path, run.only)]
         if options.newest and queue:
             committed = self._repository.commit_times()
             modified = {path: modified_in(listing.stamps[path]) for path in queue}
@@ -279,18 +260,15 @@ class Scan:
         run.unselected = self._found["unselected"] = len(waiting) - len(queue)
         self._found |= self._size_of(run, queue)
         if summaries.scan_of(base) < run.first_scan or summaries.waiting(base) != queue:
-            sizes = [round(sum(batch.cost_of(self._present[path]))) for path in queue]
+            sizes = [self._present[path].tokens for path in queue]
             summaries.write_queue(base, {"scan": number, "paths": queue, "sizes": sizes})
 
-    def _size_of(self, run: runs.Run, queue: list[str]) -> Record:
-        folders: dict[str, dict[str, int]] = {}
-        batches, written = 0.0, 0.0
-        for path in queue:
-            share, to_read, to_write = batch.cost_of(self._present[path])
-            batches, written = batches + share, written + to_write
-            folder = folders.setdefault(top_folder(path), {"files": 0, "tokens": 0})
-            folder["files"] += 1
-            folder["tokens"] += round(to_read + to_write)
+    def _size_of(self, run: Run, queue: list[str]) -> Record:
+        seen, in_folder = [self._present[path] for path in queue], defaultdict(list)
+        for each in seen:
+            in_folder[top_folder(each.path)].append(each.tokens)
+        folders = {k: {"files": len(some), "tokens": sum(some)} for k, some in in_folder.items()}
+        batches, written = sum(each.batches for each in seen), sum(each.written for each in seen)
         tokens = sum(folder["tokens"] for folder in folders.values())
         is_large = len(queue) > _LARGE_RUN_FILES or tokens > _LARGE_RUN_TOKENS
         is_asked = run.is_sized or (is_large and self._summaries.count(self._base, run.first_scan))
@@ -299,8 +277,8 @@ class Scan:
             "changed": [path for path in queue if path in self._learned],
             "pending": len(queue),
             "tokens": tokens,
-            "tokens_read": tokens - round(written),
-            "tokens_written": round(written),
+            "tokens_read": tokens - written,
+            "tokens_written": written,
             # Whether the user has yet to say how much of a large run to do.
             "ask_size": is_large and not is_asked,
             "folders": folders,
@@ -334,8 +312,8 @@ def _refresh(text: FullText, listing: Listing, progress: Progress | None) -> tup
         if seen is None or seen.stamp != stamp:
             seen = _read(text, path, stamp, seen)
             text.put(seen)
-            uncommitted += seen.size
-            if uncommitted > _CHARACTERS_PER_COMMIT:
+            uncommitted += seen.tokens
+            if uncommitted > _TOKENS_PER_COMMIT:
                 text.index.commit()
                 uncommitted = 0
             if progress:
@@ -358,12 +336,8 @@ def _read(text: FullText, path: str, stamp: str, before: Seen | None) -> Seen:
     except reader.Unreadable as error:
         text.drop([path])
         known = ("", "") if data is None else (stamp, note.content_hash(data))
-        return Seen(path, *known, "", 0, 0, str(error))
+        return Seen(path, *known, str(error), "", 0, 0, 0)
     text.drop([path] if before else ())
     has_headings = read.is_markdown or reader.kind_of(path) == "document"
     text.add_sections(read, note.sections(read.text, has_headings))
-    escapes = read.text.count("\n") + read.text.count('"')
-    size, tokens = len(read.text) + escapes, note.estimated_tokens(read.text) + escapes // 4
-    if read.how_to_open:
-        size, tokens = batch.SIZE_OF_A_PDF, len(data) // _PDF_BYTES_PER_TOKEN
-    return Seen(path, stamp, read.hash, read.version, size, tokens, "")
+    return Seen(path, stamp, read.hash, "", read.version, *batch.cost_of(read, len(data)))

@@ -16,7 +16,7 @@ from dog_memory.store.exclusions import GitIgnore, deciding_pattern, fixed_reaso
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Container
 
 # A name that was once decoded wrongly holds these, and can be opened all the same.
 _GARBLED = dict.fromkeys(range(0x80, 0xA0))
@@ -52,37 +52,38 @@ class Listing:
 
     def _visit(self, prefix: str, ignored: set[str] | None) -> list[tuple[str, set[str] | None]]:
         """Take in the folder whose paths start with `prefix`, and return the prefixes below it."""
+        folder = os.path.normpath(self._base.file(prefix))
         try:
-            with os.scandir(self._base.file(prefix)) as found:
+            with os.scandir(folder) as found:
                 entries = list(found)
         except OSError as error:
             self.unreachable[prefix[:-1] or "."] = _cannot_open(error)
             return []
         if prefix and any(entry.name == ".git" for entry in entries):
             ignored = self._ask_git(prefix)
-        below = []
+        below, ignored_here = [], ignored or set()
+        if ignored is None and self._gitignore.rules_in(folder):
+            named = (e for e in entries if self._gitignore.matches(e.path, os.path.isdir(e)))
+            ignored_here = {normalized("NFC", prefix + each.name) for each in named}
         for entry in entries:
             path = prefix + entry.name
-            if entry.name == ".git" or not (self._only is None or is_under(self._only, path)):
+            if entry.name == ".git" or not (self._only is None or is_among(self._only, [path])):
                 continue
             try:
-                if self._take(entry, path, ignored):
+                if self._take(entry, path, ignored_here):
                     below.append((path + "/", ignored))
             except OSError as error:
                 self.unreachable[path] = _cannot_open(error)
         return below
 
-    def _take(self, entry: os.DirEntry[str], path: str, ignored: set[str] | None) -> bool:
+    def _take(self, entry: os.DirEntry[str], path: str, ignored: set[str]) -> bool:
         """File the entry under its heading. True for a folder to walk."""
         name = entry.name
         is_folder = entry.is_dir(follow_symlinks=False) and not is_link(entry)
-        if reason := self._by_pattern(path, is_folder) or fixed_reason(path, is_folder):
+        reason = self._by_pattern(path, is_folder) if self._base.exclude else ""
+        if reason := reason or fixed_reason(path, name, is_folder):
             self.left_out[path] = reason
-        elif (
-            self._gitignore.matches(entry.path, is_folder)
-            if ignored is None
-            else ignored and normalized("NFC", path) in ignored
-        ):
+        elif ignored and normalized("NFC", path) in ignored:
             self.left_out[path] = BY_GIT
         elif not name.isprintable() and _shown(name) != name.translate(_GARBLED):
             self.left_out[_shown(path)] = "its name is not plain UTF-8 text; rename it"
@@ -100,8 +101,6 @@ class Listing:
         return False
 
     def _by_pattern(self, path: str, is_folder: bool) -> str:
-        if not self._base.exclude:
-            return ""
         pattern, is_excluded = deciding_pattern(self._base.exclude, path, is_folder)
         for each in list(self._unmatched) if pattern else ():
             if deciding_pattern([each], path, is_folder)[0]:
@@ -146,7 +145,7 @@ def path_in(base: Base, spelled: str) -> str | None:
         path.encode()
     except ValueError:
         return None
-    return None if is_under(path, "..") else path
+    return None if is_among(path, [".."]) else path
 
 
 def locate(bases: list[Base], spelled: str) -> tuple[Base, str]:
@@ -160,23 +159,18 @@ def locate(bases: list[Base], spelled: str) -> tuple[Base, str]:
             listing = Listing(base, only=path)
             if path in listing.stamps:
                 return base, path
-            reasons = listing.left_out | listing.unreachable
-            given = (reasons[each] for each in (*with_folders(path), ".") if each in reasons)
-            reason = next(given, "it is not a file; name one that `kb search` gives")
+            reasons = (listing.left_out | listing.unreachable).values()
+            reason = next(iter(reasons), "it is not a file; name one that `kb search` gives")
             raise DogError(f"{path} is not read: {reason}.")
     names = ", ".join(base.name for base in bases)
     raise DogError(f"{spelled} is not a file in {names}. Give a path that `kb search` gives.")
 
 
-def is_under(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder + "/")
-
-
-def with_folders(path: str) -> Iterator[str]:
-    """`path`, then each folder above it."""
-    while path:
-        yield path
+def is_among(path: str, places: Container[str]) -> bool:
+    """Whether `places` has the path, or a folder above it."""
+    while path and path not in places:
         path = path.rpartition("/")[0]
+    return bool(path)
 
 
 def top_folder(path: str) -> str:

@@ -62,14 +62,12 @@ class Base:
 
         self._gitignore = self._gitignore or GitIgnore(self.path)
         names, is_ignored = path.split("/"), False
-        for depth in range(1, len(names) + 1):
+        for depth, name in enumerate(names, 1):
             start, is_folder = "/".join(names[:depth]), depth < len(names)
             pattern, is_excluded = deciding_pattern(self.exclude, start, is_folder)
-            if (
-                reason := BY_PATTERN.format(pattern)
-                if is_excluded
-                else fixed_reason(start, is_folder)
-            ):
+            if is_excluded:
+                return BY_PATTERN.format(pattern)
+            if reason := fixed_reason(start, name, is_folder):
                 return reason
             is_ignored = is_ignored or self._gitignore.matches(self.file(start), is_folder)
         return BY_GIT if is_ignored and not self._is_tracked(path) else ""

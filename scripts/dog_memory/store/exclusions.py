@@ -25,17 +25,20 @@ _FIXED = {
     "a lock file": """
         .lock .lockb -lock.json -lock.yaml .lock.json .lock.hcl /npm-shrinkwrap.json /go.sum""",
 }
-_ENDS = {reason: tuple(ends.split()) for reason, ends in _FIXED.items()}
-_BEGINNINGS = {"a lock file": ("~$", ".~lock.", ".#"), "a backup or a bin": (".trash-", "._")}
+_REASONS = {end: reason for reason, ends in _FIXED.items() for end in ends.split()}
+_BEGINNINGS = {
+    **dict.fromkeys(("~$", ".~lock.", ".#"), "a lock file"),
+    **dict.fromkeys((".trash-", "._"), "a backup or a bin"),
+}
+_OF_FILES = tuple(end for end in _REASONS if end[-1] != "/")
 
 
-def fixed_reason(path: str, is_folder: bool) -> str:
+def fixed_reason(path: str, name: str, is_folder: bool) -> str:
     lowered = f"/{path.lower()}/" if is_folder else f"/{path.lower()}"
-    for reason, ends in _ENDS.items():
-        if lowered.endswith(ends):
-            return reason
-    name = path.rpartition("/")[2].lower()
-    return next((why for why, starts in _BEGINNINGS.items() if name.startswith(starts)), "")
+    if not (is_folder or name.startswith((".", "~")) or lowered.endswith(_OF_FILES)):
+        return ""
+    by_name = (why for start, why in _BEGINNINGS.items() if name.lower().startswith(start))
+    return next((why for end, why in _REASONS.items() if lowered.endswith(end)), next(by_name, ""))
 
 
 def deciding_pattern(patterns: list[str], path: str, is_folder: bool) -> tuple[str, bool]:
@@ -66,7 +69,7 @@ class GitIgnore:
 
     def matches(self, file: str, is_folder: bool) -> bool:
         """Whether the last rule that names `file` itself, not a folder above it, ignores it."""
-        for start, line in self._rules_in(os.path.dirname(file)):
+        for start, line in self.rules_in(os.path.dirname(file)):
             path = file[start:].replace(os.sep, "/")
             anchor = line.removeprefix("!").rstrip("/ ")
             path = path if "/" in anchor else path.rpartition("/")[2]
@@ -77,7 +80,7 @@ class GitIgnore:
                 return line[0] != "!"
         return False
 
-    def _rules_in(self, folder: str) -> list[tuple[int, str]]:
+    def rules_in(self, folder: str) -> list[tuple[int, str]]:
         """The strongest first, each with where the paths that it speaks of start."""
         if folder not in self._rules:
             is_top = len(folder) <= len(self._top) or is_checkout(folder)
@@ -86,7 +89,7 @@ class GitIgnore:
             lines = [line for text in texts for line in text.removeprefix("\ufeff").splitlines()]
             start = len(os.path.join(folder, ""))
             own = [(start, line) for line in reversed(lines) if line.strip() and line[0] != "#"]
-            self._rules[folder] = own + ([] if is_top else self._rules_in(os.path.dirname(folder)))
+            self._rules[folder] = own + ([] if is_top else self.rules_in(os.path.dirname(folder)))
         return self._rules[folder]
 
 
