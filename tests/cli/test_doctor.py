@@ -112,3 +112,25 @@ def test_an_interrupted_apply_is_settled(dog, repo, is_committed, outcome, conte
     assert outcome in dog("doctor").stdout
     assert (repo / "CLAUDE.md").read_bytes() == content
     assert dog.json("doctor")["recovered"] == []
+
+
+def test_a_broken_trigger_is_named(dog, home):
+    add_lines(store_in(home), six_keys("No logs", triggers=[{"edit": "*.ts", "adds": "log("}]))
+    (fault,) = faults(dog)
+    assert '"No logs"' in fault and "trigger 1" in fault and "dog forget " in fault
+
+
+def test_a_conflict_copy_is_named(dog, home):
+    dog.save("One")
+    add_lines(store_in(home).with_name("learnings (conflicted copy).jsonl"), six_keys("Two"))
+    assert "learnings (conflicted copy).jsonl" in dog("doctor").stdout
+
+
+def test_a_team_folder_outside_a_sparse_checkout_is_named(dog, repo):
+    add_team_file(repo, "theirs", six_keys("Theirs"))
+    git(repo, "add", ".")
+    git(repo, "commit", "--quiet", "-m", "Share")
+    git(repo, "sparse-checkout", "set", "--cone", "web")
+    assert "git sparse-checkout add .dog" in dog("doctor").stdout
+    git(repo, "sparse-checkout", "add", ".dog")
+    assert "sparse-checkout" not in dog("doctor").stdout and dog.titles() == ["Theirs"]

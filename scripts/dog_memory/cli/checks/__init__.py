@@ -1,1 +1,0 @@
-"""What `doctor` looks at. The checks span every capability, so they stand above them all."""
