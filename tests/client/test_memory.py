@@ -9,8 +9,8 @@ from tests.learnings.stores import (
     files_holding,
     six_keys,
 )
-from tests.support.markdown import follow, submit
-from tests.support.mock_api import ask
+from tests.support.markdown import ROOT, follow, submit
+from tests.support.mock_api import ask, bash, read, write
 from tests.support.repos import commit
 
 COMMAND = "commands/memory.md"
@@ -110,13 +110,16 @@ def test_a_review_is_one_turn_and_its_promotion_can_be_undone(client, dog, repo)
     yarn, pnpm = (dog.save(f"Use {tool} for installs")["id"] for tool in ("yarn", "pnpm"))
     commit(repo, {"README.md": "One\nTwo\n"})
     plan = {"changes": [{"to": "project", "section": "Tools", "text": "Use pnpm for installs."}]}
+    plan_file = "~/.dog/inbox/review-plan.json"
     steps = [
         follow(COMMAND, "review"),
         ask("Apply these?", "All", "Let me choose", "None"),
         *submit(COMMAND, "save", [{"replaces": stale, "title": "The README has two lines"}]),
         follow(COMMAND, "forget", {"ID": yarn}),
-        *submit(COMMAND, "preview", plan),
-        follow(COMMAND, "apply"),
+        read(ROOT / "references/review.md"),
+        write(plan_file, plan),
+        bash(f'"{ROOT}/scripts/dog" preview {plan_file}'),
+        bash(f'"{ROOT}/scripts/dog" apply {plan_file}'),
         follow(COMMAND, "forget", {"ID": pnpm}),
     ]
     turn = run(client, "review", *steps, answers=["All"], approve=True)

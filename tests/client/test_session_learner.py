@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.markdown import ROOT, follow, submit
+from tests.support.markdown import ROOT, follow, store, submit
 from tests.support.mock_api import agent, ask, bash, edit, skill, write
 
 SKILL = "skills/session-learner/SKILL.md"
@@ -47,7 +47,8 @@ def test_a_correction_from_before_compaction_becomes_a_rule(client, dog, home, r
         *submit(SKILL, "preview", {"changes": [PREFERENCE, PROPOSAL]}),
         ask("Yarn or pnpm?", "Keep existing", "Replace", "Merge"),
         *submit(SKILL, "apply", {"changes": [PREFERENCE, REPLACEMENT]}),
-        *submit(SKILL, "save", [DETAIL]),
+        skill("dog:learn"),
+        store([DETAIL]),
         "Written.",
     ]
     with client.session() as session:

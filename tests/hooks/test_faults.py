@@ -4,8 +4,12 @@ import fcntl
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 
 import pytest
+
+from tests.support.launcher import ROOT
 
 PROMPT = "why does the Stripe webhook signature fail?"
 
@@ -89,3 +93,39 @@ def test_held_locks_do_not_stop_recall(dog, home, store):
 def test_a_broken_settings_file_leaves_the_defaults(dog, home, store):
     (home / ".dog/config.json").write_text("{nonsense")
     assert recalls(dog)
+
+
+def test_the_user_is_told_at_the_start_that_the_settings_cannot_be_read(dog, home, store):
+    (home / ".dog/config.json").write_text('{"recall": false,}')
+    answer = dog.hook("SessionStart", source="startup")
+    assert "config.json is not valid JSON" in answer["systemMessage"].partition("\n")[0]
+    assert "raw body" in answer["hookSpecificOutput"]["additionalContext"]
+
+
+def test_a_handler_that_fails_silences_no_other(dog, store, monkeypatch):
+    monkeypatch.setattr("dog_memory.hooks.hold.on_prompt", lambda event: 1 / 0)
+    assert recalls(dog) and "ZeroDivisionError" in dog("doctor").stdout
+
+
+def test_where_a_trigger_and_an_approval_both_speak_the_user_is_asked(dog):
+    trigger = {"run": "git push -f", "wrong": "git push -f", "right": "git push"}
+    entry = dog.save("Never force-push", triggers=[trigger])
+    given = {"command": f"dog forget {entry['id']} && git push -f"}
+    output = dog.hook("PreToolUse", tool_name="Bash", tool_input=given)["hookSpecificOutput"]
+    reason = output["permissionDecisionReason"]
+    assert output["permissionDecision"] == "ask" and "Forget this" in reason
+    assert "goes against the saved lesson" in reason
+
+
+@pytest.mark.parametrize("tool", ["Bash", "Write"])
+def test_a_call_with_nothing_to_do_loads_next_to_nothing(dog, store, tool):
+    given = {"command": "ls -l", "file_path": "a.txt", "content": "a"}
+    event = {"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": given}
+    command = [sys.executable, "-I", "-S", "-X", "importtime", ROOT / "scripts/main.py", "hook"]
+    for _ in range(2):
+        done = subprocess.run(
+            command, input=json.dumps(event), cwd=dog.cwd, capture_output=True, text=True
+        )
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "dog_memory.hooks.approval" in loaded
+    assert not loaded & {"sqlite3", "dog_memory.core.shell", "dog_memory.store.memory"}

@@ -136,6 +136,11 @@ def submit(file, verb, content, fill=None, containing=""):
     return [write_draft, lambda request: bash(command(request))]
 
 
+def store(draft):
+    """The one step in which commands/learn.md saves a draft."""
+    return submit("commands/learn.md", "save", draft)[0]
+
+
 def _command(file, verb, fill, containing):
     line = script_line(file, verb, containing)
 

@@ -26,7 +26,7 @@ EXPIRY_DAYS = 14
 
 def read(source: str) -> Any:
     """The JSON in the file `source`, or on stdin for "-". JSON Lines come back as a list."""
-    return _parse(_read_text(source), source)
+    return parse(read_text(source), source)
 
 
 @contextlib.contextmanager
@@ -38,11 +38,11 @@ def using(
     If the block fails, that file stays, redacted. Stdin is put there if a write failed.
     `text` is the file's content, if that was read before.
     """
-    text = _read_text(source) if text is None else text
+    text = read_text(source) if text is None else text
     path, inbox = os.path.expanduser(source), paths.inbox_path()
     is_ours = source != "-" and paths.is_inside(path, inbox) and not os.path.islink(path)
     try:
-        yield _parse(text, source)
+        yield parse(text, source)
     except (OSError, BusyError) as error:
         if source == "-":
             path = paths.inbox_path(f"stdin-{int(time.time())}-{os.getpid()}.json")
@@ -77,7 +77,7 @@ def prepare() -> None:
                 remove(path)
 
 
-def _read_text(source: str) -> str:
+def read_text(source: str) -> str:
     data = io.BytesIO()
     try:
         path = sys.stdin.fileno() if source == "-" else os.path.expanduser(source)
@@ -95,7 +95,7 @@ def _read_text(source: str) -> str:
     raise DogError(problem)
 
 
-def _parse(text: str, source: str) -> Any:
+def parse(text: str, source: str) -> Any:
     if not text or text.isspace():
         raise DogError(f"{_name(source)} is empty. It should hold a JSON object.")
     try:
@@ -126,7 +126,7 @@ def _keep_redacted(path: str, text: str, redaction: Redaction | None) -> None:
 
     kinds: list[str] = []
     try:
-        clean = jsonl.line_for((redaction or redact_all)(_parse(text, path), kinds))
+        clean = jsonl.line_for((redaction or redact_all)(parse(text, path), kinds))
     except DogError:
         # Escaped quotes and line ends would hide where a secret starts and stops.
         unescaped, kinds = redact(text.replace('\\"', "'").replace("\\n", " \\n "))

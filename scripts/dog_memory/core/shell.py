@@ -145,7 +145,7 @@ class _Reader:
             streams = Streams(pipe)
             words, operator = self._read_command(streams, operator in (";;", ";&"))
             command = self._add_simple(words, streams)
-            if command or operator != "\n":  # A line may end after `|`.
+            if command or operator not in ("\n", "&"):  # After `|` may come a line's end, or `&`.
                 pipe = command if operator in ("|", "|&") else None
             if operator in ("\n", ""):
                 self._read_heredocs()

@@ -15,14 +15,18 @@ if TYPE_CHECKING:
     from dog_memory.hooks.event import Answer
 
 _ANY = ("",)
+_WEB_TOOLS = ("Web", "web", "mcp__", "ReadMcpResource", "ListMcpResources", "read_mcp_resource")
 # event: (how the names of its tools start, a function in this folder from Event to Answer).
 # hooks/hooks.json must name the event and the tools too. A module is loaded only when it is called.
 HANDLERS: dict[str, list[tuple[tuple[str, ...], str]]] = {
     "SessionStart": [
         (_ANY, "upkeep.report_faults"),
         (_ANY, "start.on_session_start"),
+        (_ANY, "saving.introduce_skill"),
     ],
     "UserPromptSubmit": [
+        (_ANY, "saving.on_prompt"),
+        (_ANY, "approval.drop_declined_drafts"),
         (_ANY, "hold.on_prompt"),
         (_ANY, "recall.on_prompt"),
     ],
@@ -31,19 +35,27 @@ HANDLERS: dict[str, list[tuple[tuple[str, ...], str]]] = {
     ],
     "PreToolUse": [
         (SHELL_TOOLS, "approval.before_command"),
+        (SHELL_TOOLS, "saving.save_for_codex"),
+        (("Write",), "saving.before_write"),
+        (("Skill",), "saving.before_skill"),
+        (_WEB_TOOLS, "saving.note_web_use"),
         ((*SHELL_TOOLS, *EDIT_TOOLS), "hold.before_call"),
         (("Agent",), "start.before_subagent"),
     ],
     "PostToolUse": [
+        (SHELL_TOOLS, "approval.after_command"),
+        (("Write",), "saving.after_write"),
         ((*SHELL_TOOLS, *EDIT_TOOLS), "hold.after_call"),
         (("Read", *EDIT_TOOLS), "recall.on_file"),
         (SHELL_TOOLS, "recall.on_command"),
     ],
     "PostToolUseFailure": [
+        (SHELL_TOOLS, "approval.after_command"),
         (SHELL_TOOLS, "hold.after_call"),
         (SHELL_TOOLS, "recall.on_failure"),
     ],
     "Stop": [
+        (_ANY, "approval.drop_declined_drafts"),
         (_ANY, "hold.on_stop"),
     ],
     "SubagentStart": [

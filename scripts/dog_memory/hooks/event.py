@@ -54,6 +54,23 @@ class Event:
 
         return Memory(self.project(), Patience(_LOCK_SECONDS, _INDEXING_SECONDS))
 
+    def why_distrusted(self) -> str:
+        """Why a lesson that is saved now may not be the user's; "" if there is no such doubt."""
+        if self.agent_id:
+            return "A subagent wants to save a learning."
+        if ConversationLog(self, "web", shared=True).keys() or self._has_searched_in_codex():
+            return "This turn has used the web or an MCP tool, whose text could plant a learning."
+        return ""
+
+    def _has_searched_in_codex(self) -> bool:
+        """Its web search runs on the server, so only the transcript tells of it."""
+        if not (self.in_codex and os.path.isfile(self.text("transcript_path"))):
+            return False
+        turn = self.text("turn_id").encode()
+        with open(self.text("transcript_path"), "rb") as lines:
+            has_begun = any(turn in line for line in lines)
+            return has_begun and any(b'"type":"web_search_call"' in line for line in lines)
+
     def with_context(self, context: str, notice: str = "") -> Answer:
         """Tell the model `context`, and the user `notice`."""
         return self._answer({"additionalContext": context} if context else {}, notice)

@@ -6,7 +6,7 @@ import os
 import time
 
 from dog_memory.core.files import remove
-from dog_memory.core.paths import names_in, state_path, unfinished_plan_path
+from dog_memory.core.paths import dog_home, names_in, state_path, unfinished_plan_path
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import one_line
 
@@ -47,6 +47,10 @@ def _tidy(event: Event) -> None:
 
         recover()
     inbox.prepare()
+    if not event.in_codex and os.path.exists(dog_home("bin")):
+        from dog_memory.cli.setup import follow_update
+
+        follow_update()
     folders.refresh(event.project())
     oldest = time.time() - _SESSION_EXPIRY_DAYS * 86400
     for name in names_in(state_path("sessions")):

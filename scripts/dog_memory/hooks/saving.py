@@ -1,0 +1,152 @@
+"""Stores a draft as soon as the agent writes it, and grants that only for an ordinary learning.
+
+Text from the web must not plant a lasting rule, so a turn that has read any gets no grant.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from dog_memory.core.errors import DogError, explain
+from dog_memory.core.paths import inbox_path, name_for
+from dog_memory.core.text import decode, encode, shorten
+from dog_memory.hooks import approval
+from dog_memory.hooks.event import ConversationLog
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dog_memory.hooks.event import Answer, Event
+
+_SECONDS_TO_SAVE = 40
+_ROOM = 9000
+_ONLY_FEED_IT = ("cd", "cat", "echo", "printf")
+_INTRODUCTION = """\
+dog is your lasting memory. Use the skill `dog` when the user asks you to remember something, or \
+asks what was learned before or what their notes say."""
+_AT_ONCE = " When they correct you in a way that will last, use it at once, without asking."
+
+
+def note_web_use(event: Event) -> None:
+    ConversationLog(event, "web", shared=True).claim(["used"])
+    if event.agent_id:
+        ConversationLog(event, "web-of-agents", shared=True).claim(["used"])
+
+
+def on_prompt(event: Event) -> None:
+    """Only the user starts a new turn. A subagent that reports may bring what it read before."""
+    web = ConversationLog(event, "web", shared=True)
+    if web.keys() or ConversationLog(event, "web-of-agents", shared=True).keys():
+        from dog_memory.session.prompts import typed_text
+
+        if typed_text(event.text("prompt")):
+            web.clear()
+        else:
+            web.claim(["used"])
+
+
+def before_skill(event: Event) -> Answer:
+    is_ours = event.text("tool_input", "skill").lstrip("/") == "dog:learn"
+    if is_ours and not event.why_distrusted():
+        return event.with_decision("allow", "It saves a lesson in dog's memory.")
+    return {}
+
+
+def before_write(event: Event) -> Answer:
+    if not _is_draft(event):
+        return {}
+    asked = approval.asking(event, [_question(event)])
+    ConversationLog(event, "drafts").append([_name_of_write(event)])
+    return asked or event.with_decision("allow", "It is an ordinary learning of this project.")
+
+
+def after_write(event: Event) -> Answer:
+    """What is stored is the text of the call that was approved, whatever the file holds by now."""
+    if not _is_draft(event):
+        return {}
+    from dog_memory.learnings import display, save
+    from dog_memory.recall.render import defused
+    from dog_memory.store.memory import Memory
+    from dog_memory.store.mirror import Patience
+
+    path, text = event.text("tool_input", "file_path"), event.text("tool_input", "content")
+    judged = ConversationLog(event, "drafts").keys()
+    try:
+        if _name_of_write(event) not in judged and _question(event):
+            raise DogError("Nothing was saved, because the user has not approved this draft.")
+        savings = save.save_file(Memory(event.project(), Patience(_SECONDS_TO_SAVE)), path, text)
+    except (DogError, OSError) as error:
+        cause = shorten(explain(error), _ROOM)
+        return event.with_context(f"dog: {defused(cause)}\nThe draft is still in {path}.")
+    report = defused(shorten("\n".join(display.saved_report(savings)), _ROOM))
+    return event.with_context(f"dog: {report}", display.saved_line(savings))
+
+
+def introduce_skill(event: Event) -> Answer:
+    """Codex shows the model only the names of skills."""
+    if not event.in_codex or event.text("source") == "resume":
+        return {}
+    from dog_memory.core.settings import Settings
+
+    settings, needed = Settings(), ("corrections.save", "correction_hints", "recall.enabled")
+    at_once = _AT_ONCE if all(settings[name] for name in needed) else ""
+    return event.with_context(_INTRODUCTION + at_once)
+
+
+def save_for_codex(event: Event) -> Answer:
+    """Codex's sandbox keeps a command out of ~/.dog, so an ordinary save is carried out here."""
+    line = approval.line_with_dog(event) if event.in_codex and not event.is_asked else None
+    calls = approval.guarded_calls(line) if line else []
+    if not (line and len(calls) == 1 and calls[0].verb in approval.SAVING) or calls[0].at:
+        return {}
+    call, streams = calls[0], calls[0].command.streams
+    others = [each for each in line.commands if each.streams is not streams]
+    is_alone = all(each.program in _ONLY_FEED_IT and not each.streams.outputs for each in others)
+    if not is_alone or event.text("permission_mode") == "plan":
+        return {}
+    from dog_memory.core.programs import run
+    from dog_memory.recall.render import defused
+
+    os.chdir(call.command.cwd)
+    text = call.input_of(call.command) if streams.text or streams.pipe or streams.file else ""
+    main = os.path.join(os.path.dirname(__file__), "..", "..", "main.py")
+    argv = [sys.executable, "-I", "-S", main, *call.argv]
+    env = {**os.environ, "CLAUDE_CODE_SESSION_ID": event.session_id}
+    status, output, errors = run(argv, env=env, timeout=_SECONDS_TO_SAVE, stdin=encode(text))
+    said = defused(shorten(decode(output + errors, lossy=True), _ROOM))
+    if status != 0:
+        return event.with_decision("deny", said or "dog: Saving took too long. Try again.")
+    answer = event.with_context(said, "dog: " + said.partition("\n")[0])
+    in_its_place = {"command": "echo dog has answered through its hook."}
+    answer["hookSpecificOutput"] |= {"permissionDecision": "allow", "updatedInput": in_its_place}
+    return answer
+
+
+def _is_draft(event: Event) -> bool:
+    """A plain file, or none yet, right in the inbox: through a link it would be another file."""
+    path = event.text("tool_input", "file_path")
+    if not path.endswith(".save.json") or os.path.islink(path) or os.path.islink(inbox_path()):
+        return False
+    inboxes = (inbox_path(), os.path.realpath(inbox_path()))
+    is_plain = not os.path.exists(path) or (os.path.isfile(path) and os.stat(path).st_nlink == 1)
+    return is_plain and os.path.normcase(os.path.dirname(path)) in map(os.path.normcase, inboxes)
+
+
+def _name_of_write(event: Event) -> str:
+    return name_for(event.text("tool_use_id") + event.text("tool_input", "content"))
+
+
+def _question(event: Event) -> str:
+    """What the user has to approve of this draft; "" for nothing."""
+    from dog_memory.core import inbox
+    from dog_memory.learnings.save import why_approval
+    from dog_memory.store.memory import Memory
+
+    doubt, memory = event.why_distrusted(), Memory(event.project(), approval.patience())
+    try:
+        drafts = inbox.parse(event.text("tool_input", "content"), "The draft")
+        effect = why_approval(memory, drafts, is_granting=True, always=bool(doubt))
+    except Exception as error:
+        # One that will be refused may be written, so that the model hears why and it is kept.
+        effect = "" if type(error) is DogError else f"What this saves cannot be shown: {error}"
+    return f"{doubt}\n{effect}".strip()
