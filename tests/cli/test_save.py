@@ -242,3 +242,81 @@ def test_an_update_says_how_to_undo_it_and_a_confirmation_that_the_text_stays(do
     assert "keeps its text" in dog("save", "-", stdin={"replaces": entry_id}).stdout
     updated = dog("save", "-", stdin={"replaces": entry_id, "title": "The port is 4100"})
     assert f"To undo: dog restore {entry_id}" in updated.stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "title", "body"),
+    [
+        ({"title": "Old", "body": "The long text"}, "New", "The long text"),
+        ({"body": "Run pnpm with a frozen lockfile"}, "CI", "Run pnpm with a frozen lockfile"),
+        ({"body": "The port is 4000"}, "The port is 4100", ""),
+    ],
+)
+def test_a_new_title_keeps_the_body_unless_it_corrects_all_of_it(dog, old, title, body):
+    entry = saved(dog, {"replaces": saved(dog, old)["id"], "title": title})
+    assert (entry["title"], entry["body"]) == (title, body)
+
+
+def test_only_a_likely_duplicate_or_contradiction_is_related(dog):
+    titles = [
+        "Tests run with pytest in Docker",
+        "Docker images are built in CI",
+        "Use yarn for installs",
+    ]
+    dog("save", "-", stdin=[{"title": title} for title in titles])
+    assert "related" not in dog.save("Docker needs 8 GB to run the browser")
+    assert [each["title"] for each in dog.save("Use pnpm for installs")["related"]] == titles[2:]
+
+
+def test_flagged_text_is_kept_on_request_and_through_updates_but_is_not_shared(dog):
+    body = "The sample is API_TOKEN=FAKE123456"
+    entry = dog.save("Fixture", body, keep_secrets=True)
+    for change in ({"pinned": True}, {"title": "The fixture"}, {"body": body, "cues": ["x"]}):
+        told = dog("save", "-", stdin={"replaces": entry["id"], **change}).stdout
+        assert entries_in(store_of())[0]["body"] == body and "Redacted" not in told
+    assert "keep_secrets" not in store_of().read_text()
+    assert dog.json("share", entry["id"])["body"] == "The sample is API_TOKEN=[REDACTED]"
+
+
+def test_a_save_that_fails_half_way_says_what_was_stored_and_can_be_run_again(dog, home, inbox):
+    old = dog.save("The port is 4000")
+    drafts = [
+        {"replaces": old["id"], "title": "The port is 4100"},
+        {"title": "Far", "scope": "global"},
+    ]
+    (inbox / "a.json").write_text(json.dumps(drafts))
+    (home / ".dog/global").write_text("in the way")
+    failed = dog("save", inbox / "a.json", check=False)
+    assert failed.returncode == 1 and "Far" not in failed.stderr
+    assert f'Only this was stored: "The port is 4100" (id: {old["id"]}).' in failed.stderr
+
+    (home / ".dog/global").unlink()
+    dog("save", inbox / "a.json")
+    assert sorted(dog.titles()) == ["Far", "The port is 4100"]
+    assert dog.json("restore", old["id"])["title"] == "The port is 4000"
+
+
+def test_learn_saves_a_sentence_with_its_flags_or_from_stdin(dog):
+    flags = ["--tag", "py,tools", "--file", "README.md", "--rule", "--pin", "--global"]
+    told = dog("learn", "use uv", "not pip", *flags).stdout
+    assert told.startswith('Saved to learnings.jsonl: "use uv not pip"') and "pinned" in told
+    [entry] = dog.json("search")
+    assert entry.items() >= {"kind": "rule", "pinned": True, "source": "global"}.items()
+    assert (entry["tags"], entry["files"]) == (["py", "tools", "uv", "pip"], ["README.md"])
+    [piped] = dog.json("learn", stdin='Größe {"first"}\nsecond\n')
+    assert (piped["title"], piped["body"]) == ('Größe {"first"}', 'Größe {"first"}\nsecond')
+    assert dog("learn", stdin=" ", check=False).returncode == 2
+
+
+@pytest.mark.parametrize("words", [["use uv not pip"], ["use", "uv"], ["edit a/b, not c.json"]])
+def test_save_points_to_learn_when_given_a_sentence(dog, words):
+    result = dog("save", *words, check=False)
+    assert result.returncode and "dog learn" in result.stderr and dog.titles() == []
+
+
+def test_pinning_changes_nothing_but_the_pin(dog, repo):
+    entry = dog.save("About the readme", files=["README.md"], ts="2026-01-05")
+    assert dog.json("pin", entry["id"][:6])["pinned"]
+    assert "Already pinned" in dog("pin", entry["id"]).stdout
+    dog("unpin", entry["id"])
+    assert entries_in(store_of()) == [entry] and dog.json("restore") == []

@@ -5,6 +5,7 @@ import pytest
 
 from dog_memory.core.failures import log_failure
 from dog_memory.edits import journal
+from dog_memory.learnings.forget import erase
 from tests.learnings.stores import (
     add_core_memory,
     add_lines,
@@ -213,3 +214,54 @@ def test_showing_a_forgotten_entry_says_how_to_get_it_back(dog):
         f"was forgotten. To bring it back: dog restore {entry_id}"
         in dog("show", entry_id, check=False).stderr
     )
+
+
+@pytest.mark.parametrize("verb", [["forget"], ["forget", "--purge"], ["share"], ["pin"]])
+def test_several_ids_are_all_checked_before_any_is_changed(dog, home, repo, verb):
+    ids = [dog.save(title)["id"] for title in ("One", "Two")]
+    before = store_in(home).read_bytes()
+    assert "nope" in dog(*verb, *ids, "nope", check=False).stderr
+    assert store_in(home).read_bytes() == before and not (repo / ".dog").exists()
+    assert [each["id"] for each in dog.json(*verb, *ids, ids[0][:6])] == ids
+
+
+def test_a_purge_spares_and_names_what_only_holds_the_same_words(dog, home):
+    doomed = dog.save(TITLE, BODY)
+    add_lines(store_in(home), six_keys(TITLE, BODY, id="twin"))
+    add_lines(store_in(home).with_name("history.jsonl"), six_keys(TITLE, BODY, id="past"))
+    draft = add_lines(home / ".dog/inbox/a.json", {"title": TITLE, "body": "Something else"})
+    broken = (
+        f'{{"title": "{TITLE}", "body": oops}}\n{{"title": "{TITLE}", "body": "Other words, cut\n'
+    )
+    store_in(home).write_text(store_in(home).read_text() + broken)
+
+    told = dog("forget", doomed["id"], "--purge").stdout
+
+    assert all(f"  {name} in " in told for name in ("twin", "past", "a draft", "a line"))
+    assert draft.exists() and store_in(home).read_text().endswith(broken)
+    assert [entry["id"] for entry in dog.json("search") + dog.json("restore")] == ["twin", "past"]
+
+
+def test_a_purge_takes_second_lines_with_its_id_and_its_lines_in_copies(dog, home):
+    other, doomed, store = dog.save("Stays"), dog.save(TITLE, BODY), store_in(home)
+    add_lines(store, doomed | LATER)
+    names = ("learnings.jsonl~", "learnings (conflicted copy).jsonl", "history.jsonl.bak")
+    for name in names:
+        store.with_name(name).write_bytes(store.read_bytes())
+
+    assert "No file of dog's" in dog("forget", doomed["id"], "--purge").stdout
+
+    assert files_holding(home, "zebrafax") == [] and dog.titles() == ["Stays"]
+    assert all(json.loads(store.with_name(name).read_text()) == other for name in names)
+    assert json.loads((home / ".dog/purged.jsonl").read_text()).keys() == {"id", "ts"}
+
+
+def test_a_purge_from_another_machine_needs_no_project(dog, home):
+    doomed = dog.save(TITLE, BODY)
+    dog(
+        "save",
+        "-",
+        stdin=[{"replaces": doomed["id"], **LATER, "scope": "global"}, {"body": "Stays"}],
+    )
+    erase("unknown"), erase(doomed["id"])
+    assert files_holding(home, "zebrafax") == [] and dog.titles() == ["Stays"]

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.learnings.stores import add_lines, files_holding, six_keys
+from tests.learnings.stores import add_lines, files_holding, six_keys, store_in
 from tests.support.repos import make_repo
 
 TOPIC = """---
@@ -157,3 +157,51 @@ def test_doctor_offers_the_stores_nearby_until_they_are_imported(dog, home, repo
         dog("import", path)
     assert len(offered) == 3 and len(dog.titles()) == 6
     assert dog.json("doctor")["importable"] == []
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"title": "One queue", "rationale": "Two starved the wombats."},
+        {"title": "One queue", "body": "Yes.", "source": {"why": ["Two starved the wombats."]}},
+        gstack_line("one-queue", "Yes.", evidence="Two starved the wombats."),
+    ],
+)
+def test_text_under_another_tools_keys_is_kept_where_it_is_found(dog, tmp_path, record):
+    path = add_lines(tmp_path / "x.jsonl", record)
+    assert "Two starved the wombats." in dog.json("import", path)["imported"][0]["body"]
+    assert dog.titles("wombats") == ["One queue"] and dog.json("import", path)["known"] == 1
+
+
+def test_a_record_with_no_known_key_is_refused_by_name(dog, tmp_path):
+    result = dog("import", add_lines(tmp_path / "x.jsonl", {"text": "Lost?"}), check=False)
+    assert result.returncode == 1 and "line 1" in result.stderr
+
+
+def test_what_the_clients_index_says_of_a_topic_is_kept(dog, tmp_path):
+    folder = client_memory(tmp_path)
+    (folder / "MEMORY.md").write_text(INDEX + "- [Gone](gone.md) - wombats need a lock\n")
+    dog("import", folder)
+    assert len(dog.titles("wombats")) == 1
+    assert "no mocks" in dog.json("search", "--tag", "feedback")[0]["cues"]
+
+
+def test_the_clients_memory_is_searched_in_place(dog, home):
+    folder = client_memory(home / "kept")
+    add_lines(home / ".claude/settings.json", {"autoMemoryDirectory": "~/kept/memory"})
+    dog.save("Migrations need a lock")
+    found = dog("search", "migration").stdout
+    assert "Claude Code memory · ~/kept/memory/feedback_testing.md" in found
+    assert "Tuesdays" not in found and "Claude Code" not in dog("search").stdout
+    assert dog.titles("migration") == ["Migrations need a lock"]
+    assert dog.titles("tuesday", "--claude-memory") == ["Deploy on Tuesdays"]
+    assert files_holding(home, "tuesday") == [(folder / "MEMORY.md").relative_to(home).as_posix()]
+
+
+def test_a_conflict_copy_is_named_with_a_remedy_that_works(dog, home):
+    dog.save("Here")
+    add_lines(store_in(home).with_name("learnings.jsonl~"), six_keys("Backup"))
+    add_lines(store_in(home).with_name("learnings (conflicted copy).jsonl"), six_keys("There"))
+    [path] = re.findall(r'dog import "(.*)"', dog("search").stderr)
+    dog("import", path)
+    assert dog.titles() == ["Here", "There"]

@@ -153,3 +153,10 @@ def test_text_for_the_model_is_bounded_and_counts_what_it_left_out(dog):
     section = text.partition("## Without cues (400)")[2]
     assert len(text) < 29_000
     assert f"{400 - section.count('(id: ')} more not shown." in section
+
+
+def test_two_edits_that_a_sync_kept_are_listed_whatever_their_words(dog):
+    first = dog.save("Use bun")
+    second = dog.save("The office is in Leeds", conflicts_with=first["id"])
+    [pair] = dog.json("review")["contradictions"]
+    assert [entry["id"] for entry in pair["entries"]] == [first["id"], second["id"]]

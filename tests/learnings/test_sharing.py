@@ -217,3 +217,35 @@ def test_a_lesson_that_two_teammates_shared_at_once_is_shown_once(dog, repo):
     for name in ("aaaaaaaaaa", "bbbbbbbbbb"):
         (folder / f"{name}.json").write_text('{"title": "Use bun", "body": "It is faster."}')
     assert dog.titles() == ["Use bun"]
+
+
+def test_the_hash_of_an_ignored_file_stays_private_in_a_submodule_and_behind_a_link(dog, repo):
+    library = make_repo(repo.parent / "library")
+    commit(library, {".gitignore": ".env\n"})
+    git(repo, "-c", "protocol.file.allow=always", "submodule", "add", "--quiet", library, "lib")
+    (repo / "lib/.env").write_text("PIN=1234\n")
+    (repo / "link").symlink_to("lib/.env")
+    entry = dog.save("The pin is there", files=["lib/.env", "link", "lib/README.md"])
+    public = {"lib/README.md": entry["fingerprints"]["lib/README.md"]}
+    assert dog.json("share", entry["id"])["fingerprints"] == {"lib/.env": "", "link": "", **public}
+
+
+def test_a_sparse_checkout_is_told_how_to_commit_and_overwrites_nothing_unseen(dog, repo):
+    first, second = dog.save("One"), dog.save("Two")
+    dog("share", first["id"])
+    commit(repo, {"web/a.py": ""})
+    git(repo, "sparse-checkout", "set", "web")
+    assert "git sparse-checkout add .dog" in dog("share", first["id"], check=False).stderr
+    assert "git sparse-checkout add .dog" in dog("share", second["id"]).stdout
+    git(repo, "sparse-checkout", "add", ".dog")
+    assert "once you commit and push" in dog("share", second["id"]).stdout
+
+
+def test_the_readme_for_teammates_is_written_once(dog, repo):
+    readme = repo / ".dog/README.md"
+    dog("share", dog.save("One")["id"])
+    assert "Without dog" in readme.read_text()
+    commit(repo)
+    readme.unlink()
+    dog("share", dog.save("Two")["id"])
+    assert not readme.exists()

@@ -5,23 +5,34 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from functools import partial
 
 from dog_memory.cli.output import MAX_CHARACTERS, say, say_json, warn
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import clock
 from dog_memory.core.errors import DogError, explain, in_client, remedy
-from dog_memory.core.text import ANY, counted, decode, fit, one_line
+from dog_memory.core.text import ANY, decode, fit, one_line
 from dog_memory.learnings import display, forget
-from dog_memory.learnings.save import Saving, followed_up, save, save_file, why_approval
+from dog_memory.learnings.save import (
+    Saving,
+    followed_up,
+    save,
+    save_file,
+    why_approval,
+)
 from dog_memory.store.entries import FORGOTTEN
 from dog_memory.store.entry import GLOBAL, MAX_ENTRY_BYTES, RULE, as_list
 from dog_memory.store.memory import Memory, revising
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
+    from typing import TypeVar
 
+    from dog_memory.learnings.share import Share
     from dog_memory.store.entry import Entry, Found
+
+    Named = TypeVar("Named", Found, forget.Purge, Share)
 
 SAVE_USAGE = """\
 dog save FILE [--json]
@@ -70,13 +81,10 @@ _ROOM_FOR_HEADINGS = 1500
 
 def run_save(call: Call) -> None:
     source = " ".join(call.words)
-    is_path = (
-        source == "-"
-        or source.endswith((".json", ".jsonl"))
-        or os.path.lexists(os.path.expanduser(source))
-    )
-    if not is_path and (len(source.split()) > 1 or not source.isascii()):
-        hint = 'save takes a file of JSON. To save a sentence, run: dog learn "TEXT"'
+    is_sentence = len(source.split()) > 1 or not source.isascii()
+    is_file = os.path.lexists(os.path.expanduser(source)) or source.startswith(("/", "~/", "./"))
+    if is_sentence and not is_file:
+        hint = 'save takes a JSON file, and found none. To save a sentence, run: dog learn "TEXT"'
         raise call.error(hint) if len(call.words) > 1 else DogError(hint)
     memory = call.memory("Saving")
     _report(call, memory, save_file(memory, call.one("FILE")))
@@ -131,38 +139,34 @@ def _as_json(saving: Saving) -> Entry:
     return saving.entry | {key: value for key, value in reported.items() if value}
 
 
-def _pin_verb(usage: str, is_pinned: bool) -> Verb:
-    def drafts(call: Call, memory: Memory) -> list[Entry]:
-        found = {(each := memory.require(word)).id: each for word in ids_of(call)}
-        return [{"replaces": each, "pinned": is_pinned} for each in found]
+def run_pin(call: Call, is_pinned: bool = True) -> None:
+    def change(found: Found) -> Entry:
+        entry = {key: each for key, each in found.entry.items() if key != "pinned"}
+        entry |= {"pinned": True} if is_pinned else {}
+        did = "Already pinned:" if is_pinned else "Was not pinned:"
+        if bool(found.entry.get("pinned")) != is_pinned:
+            did = "Pinned" if is_pinned else "Unpinned"
+            if found.source == TEAM:  # It becomes the user's own.
+                entry = save(memory, {"replaces": found.id, "pinned": True})[0].entry
+            else:  # Unlike an update, this does not vouch for the files that it cites.
+                memory.save([entry], found.place, [found.id])
+        return {**entry, "notes": [f'{did} "{one_line(entry["title"])}" (id: {found.id})']}
 
-    def change(memory: Memory, draft: Entry) -> Entry:
-        entry, did = memory.require(draft["replaces"]).entry, "Pinned" if is_pinned else "Unpinned"
-        if bool(entry.get("pinned")) == is_pinned:
-            did = "Already pinned:" if is_pinned else "Was not pinned:"
-        else:
-            entry = save(memory, draft)[0].entry
-        return {**entry, "notes": [f'{did} "{one_line(entry["title"])}" (id: {entry["id"]})']}
+    memory = call.memory()
+    with revising():
+        reply_for_each(call, map(change, each_once(call, memory.require)))
 
-    def run(call: Call) -> None:
-        memory = call.memory()
-        reply_for_each(call, (change(memory, draft) for draft in drafts(call, memory)))
 
-    def describe(call: Call) -> str:
-        return why_approval(memory := call.memory(), drafts(call, memory))
-
-    return Verb(usage, run, describe=describe if is_pinned else None)
+def describe_pin(call: Call) -> str:
+    shown = (display.quoted(found.entry) for found in each_once(call, call.memory().require))
+    return "Pin this, so that every session starts with it.\n" + "\n\n".join(shown)
 
 
 def run_forget(call: Call) -> None:
-    def purge(versions: list[Entry]) -> Entry:
-        return {"id": versions[0]["id"], "purged": True, "notes": forget.purge(memory, versions)}
-
     def retire(found: Found) -> Entry:
         memory.retire(found.id, FORGOTTEN)
-        lines = [
-            f'Forgot "{one_line(found.entry["title"])}". To undo: {remedy("restore")} {found.id}'
-        ]
+        title = one_line(found.entry["title"])
+        lines = [f'Forgot "{title}". To undo: {remedy("restore")} {found.id}']
         if found.id in memory.team.ids():
             lines.append(f"The team's copy stays. To hide it: {remedy('mute')} {found.id}")
         return {"id": found.id, "purged": False, "notes": lines}
@@ -170,37 +174,25 @@ def run_forget(call: Call) -> None:
     memory = call.memory()
     with revising():
         if call.has("--purge"):
-            reply_for_each(call, map(purge, _to_purge(call, memory)))
+            purges = each_once(call, partial(forget.Purge, memory))
+            reply_for_each(call, ({"id": p.id, "purged": True, "notes": p.run()} for p in purges))
         else:
-            reply_for_each(call, map(retire, _to_forget(call, memory)))
+            reply_for_each(call, map(retire, each_once(call, partial(forget.forgettable, memory))))
 
 
 def describe_forget(call: Call) -> str:
-    memory, lines = call.memory(), []
-    if not call.has("--purge"):
-        shown = (display.quoted(found.entry) for found in _to_forget(call, memory))
-        return "Forget this. It goes to history and can be restored.\n" + "\n\n".join(shown)
-    for entry, *earlier in _to_purge(call, memory):
-        also = f", with {counted(len(earlier), 'earlier version')}" if earlier else ""
-        lines += [f"Erase this for good{also}. It cannot be restored.", display.quoted(entry)]
-        if entry["id"] in memory.team.ids():
-            lines.append("Its file in .dog/learnings is deleted too; git history keeps it.")
-    return "\n".join(lines)
+    memory = call.memory()
+    if call.has("--purge"):
+        return "\n".join(each.describe() for each in each_once(call, partial(forget.Purge, memory)))
+    shown = (display.quoted(f.entry) for f in each_once(call, partial(forget.forgettable, memory)))
+    return "Forget this. It goes to history and can be restored.\n" + "\n\n".join(shown)
 
 
-def _to_forget(call: Call, memory: Memory) -> Iterable[Found]:
-    return {(each := forget.forgettable(memory, word)).id: each for word in ids_of(call)}.values()
-
-
-def _to_purge(call: Call, memory: Memory) -> Iterable[list[Entry]]:
-    entries = (forget.all_versions(memory, word) for word in ids_of(call))
-    return {versions[0]["id"]: versions for versions in entries}.values()
-
-
-def ids_of(call: Call) -> list[str]:
+def each_once(call: Call, look_up: Callable[[str], Named]) -> list[Named]:
+    """What each ID stands for. All are looked up before the caller changes any."""
     if not call.words:
         raise call.error("Give one ID or more")
-    return call.words
+    return list({each.id: each for each in map(look_up, call.words)}.values())
 
 
 def reply_for_each(call: Call, results: Iterable[Entry]) -> None:
@@ -259,7 +251,8 @@ LEARN = Verb(
     options=["--tag", "--tags", "--file", "--files"],
     describe=describe_learn,
 )
-PIN, UNPIN = _pin_verb(PIN_USAGE, True), _pin_verb(UNPIN_USAGE, False)
+PIN = Verb(PIN_USAGE, run_pin, describe=describe_pin)
+UNPIN = Verb(UNPIN_USAGE, partial(run_pin, is_pinned=False))
 FORGET = Verb(FORGET_USAGE, run_forget, switches=["--purge", "--json"], describe=describe_forget)
 RESTORE = Verb(RESTORE_USAGE, run_restore)
 REVIEW = Verb(REVIEW_USAGE, run_review, options=["--limit"])

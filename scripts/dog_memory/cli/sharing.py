@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dog_memory.cli.learnings import ids_of, reply_for_each
+from functools import partial
+
+from dog_memory.cli.learnings import each_once, reply_for_each
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import secrets
 from dog_memory.core.errors import DogError, remedy
@@ -42,17 +44,12 @@ def run_share(call: Call) -> None:
         return {**share.entry, "path": share.path, "notes": lines}
 
     with revising():
-        reply_for_each(call, map(write, _shares(call)))
+        reply_for_each(call, map(write, each_once(call, partial(Share, call.memory()))))
 
 
 def describe_share(call: Call) -> str:
-    shares = _shares(call)
+    shares = each_once(call, partial(Share, call.memory()))
     return "\n\n".join(share.describe(_ROOM_IN_A_DIALOG // len(shares)) for share in shares)
-
-
-def _shares(call: Call) -> list[Share]:
-    memory = call.memory()
-    return list({(share := Share(memory, each)).path: share for each in ids_of(call)}.values())
 
 
 def run_mute(call: Call) -> None:

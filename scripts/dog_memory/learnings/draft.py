@@ -83,7 +83,7 @@ _GO = r"[a-z,] Go\b|\bgo (?:build|test|mod|vet|run|generate|fmt)\b"
 class Draft:
     """One checked and redacted draft. `fields` are its entry keys."""
 
-    def __init__(self, value: object) -> None:
+    def __init__(self, value: object, *, may_keep_secrets: bool = False) -> None:
         if not isinstance(value, dict):
             raise DogError('it is not a JSON object. Write {"title": "…", "body": "…"}.')
         known = with_known_keys(value).items()
@@ -92,7 +92,7 @@ class Draft:
         self.replaces = as_text(given.pop("replaces", "")).strip()
         self.scope = as_text(given.pop("scope", "")).strip().lower()
         self.is_told_again = is_true(given.pop("told_again", False))
-        keeps_secrets = is_true(given.pop("keep_secrets", False))
+        keeps_secrets = is_true(given.pop("keep_secrets", False)) and may_keep_secrets
         self.given = {key: each for key, each in given.items() if key not in keys_that(REPORTED)}
         self._check()
         flagged: list[str] = []

@@ -16,7 +16,7 @@ from dog_memory.core.files import (
     remove_leftovers_in,
 )
 from dog_memory.core.text import counted, decode, fit
-from dog_memory.learnings.display import shown_path
+from dog_memory.learnings.display import quoted, shown_path
 from dog_memory.store import folders
 from dog_memory.store.entries import FORGOTTEN, WITHDRAWN, Entries
 from dog_memory.store.entry import (
@@ -130,86 +130,97 @@ def _as_live(entry: Entry) -> Entry:
     return {key: value for key, value in entry.items() if key not in ("retired", "retired_ts")}
 
 
-def all_versions(memory: Memory, entry_id: str) -> list[Entry]:
-    """What a purge would erase: the live version, second lines with its id, and earlier ones."""
-    live = memory.get(entry_id, even_hidden=True)
-    past = [entry for _, entry in _past_versions(memory, live.id if live else entry_id, True)]
-    if not live:
-        if not past:
+class Purge:
+    """One entry to erase: its live version, second lines with its id, and earlier versions."""
+
+    def __init__(self, memory: Memory, entry_id: str) -> None:
+        live = memory.get(entry_id, even_hidden=True)
+        past = _past_versions(memory, live.id if live else entry_id, even_hidden=True)
+        self._memory, self._versions = memory, [entry for _, entry in past[::-1]]
+        if live:
+            lines = (
+                line for place in memory.places(PERSONAL) for line in _lines_with(place, live.id)
+            )
+            self._versions[:0] = [live.entry, *(entry for raw, entry in lines if raw != live.raw)]
+        if not self._versions:
             raise unknown_id(entry_id)
-        return past[::-1]
-    lines = [line for place in memory.places(PERSONAL) for line in _lines_with(place, live.id)]
-    return [live.entry, *(entry for raw, entry in lines if raw != live.raw), *past[::-1]]
+        self.id = id_of(self._versions[0])
 
+    def describe(self) -> str:
+        entry, *earlier = self._versions
+        also = f", with {counted(len(earlier), 'earlier version')}" if earlier else ""
+        lines = [f"Erase this for good{also}. It cannot be restored.", quoted(entry)]
+        if self.id in self._memory.team.ids():
+            lines.append("Its file in .dog/learnings is deleted too; git history keeps it.")
+        return "\n".join(lines)
 
-def purge(memory: Memory, versions: list[Entry]) -> list[str]:
-    """Erase an entry from every file of dog's, and say where its text lives on."""
-    from dog_memory.edits import journal
-
-    entry_id, team, base = versions[0]["id"], memory.team, as_text(versions[0].get("base"))
-    with revising():
+    def run(self) -> list[str]:
+        """Erase it from every file of dog's, and say where its text lives on. Hold `revising`."""
+        memory, team = self._memory, self._memory.team
         with locked(paths.lock_path(paths.purged_path())):
-            append_durably(paths.purged_path(), jsonl.line_for({"id": entry_id, "ts": clock.now()}))
-        if not team.is_linked():
-            remove_leftovers_in(team.path)
-        is_shared = entry_id in team.ids() and not os.path.isdir(team.file_of(entry_id))
-        was_shared = is_shared and remove(team.file_of(entry_id))
+            append_durably(paths.purged_path(), jsonl.line_for({"id": self.id, "ts": clock.now()}))
+        for folder in () if team.is_linked() else (team.path, os.path.dirname(team.path)):
+            remove_leftovers_in(folder)
+        is_shared = self.id in team.ids() and not os.path.isdir(team.file_of(self.id))
+        was_shared = is_shared and remove(team.file_of(self.id))
         team.index.close()
-        # A learning that was made global left its earlier versions in the project it came from.
-        own = memory.places(PERSONAL)
-        left = [
-            p
-            for p in memory.of_other_projects()
-            if _is_in_history(p, entry_id) and not p.with_id(entry_id)
-        ]
-        was_global = memory.of_all_projects.with_id(entry_id) or _is_in_history(
-            memory.of_all_projects, entry_id
+        places = memory.places(PERSONAL)
+        if _versions_in(memory.of_all_projects, self.id):  # It may have come from another project.
+            others = (place for place in memory.of_other_projects() if _versions_in(place, self.id))
+            places[:0] = [place for place in others if not place.with_id(self.id)]
+        return self._report(_erase(self._versions, places), was_shared)
+
+    def _report(self, plans: int, was_shared: bool) -> list[str]:
+        base = as_text(self._versions[0].get("base"))
+        lines = [f"Purged {self.id}. No file of dog's holds its text any more."]
+        if echoes := list(_echoes(self._memory, _spellings(_texts(self._versions, _WORTH_NAMING)))):
+            lines = [f"Purged {self.id}. Other records say the same, and were left as they are:"]
+            lines += fit(echoes, most=_MOST_NAMED, total=len(echoes), more="  and {:,} more")
+        if plans:
+            lines.append(
+                f"{counted(plans, 'change')} to CLAUDE.md, docs or skills can no longer be undone,"
+                " because the journal held the text. Those files are as they were: look for it there."
+            )
+        if was_shared:
+            lines.append("Its file in .dog/learnings was deleted too: commit that.")
+        commits = (
+            "rev-list",
+            "--all",
+            "--full-history",
+            "-1",
+            "--",
+            f".dog/learnings/{self.id}.json",
         )
-        plans = journal.purge(_texts(versions, _WORTH_ERASING))
-        _erase(versions, [*left, *own] if was_global else own)
-    lines = [f"Purged {entry_id}. No file of dog's holds its text any more."]
-    if echoes := list(_echoes(memory, _spellings(_texts(versions, _WORTH_NAMING)))):
-        lines = [f"Purged {entry_id}. Other records say the same, and were left as they are:"]
-        lines += fit(echoes, most=_MOST_NAMED, total=len(echoes), more="  and {:,} more")
-    if plans:
-        lines.append(
-            f"{counted(plans, 'change')} to CLAUDE.md, docs or skills can no longer be undone,"
-            " because the journal held the text. Those files are as they were: look for it there."
+        if git.git(self._memory.project.root, *commits):
+            lines.append("It was shared, so git history still has the text, in every clone.")
+        elif was_shared:
+            lines.append("If that file was ever committed, git history still has the text.")
+        if os.path.exists(paths.state_path("sync.json")):
+            lines.append(
+                f"`{remedy('sync')}` carries the purge over, but git history there keeps the text."
+            )
+        if os.path.exists(paths.dog_home(".git")):
+            lines.append("~/.dog is a git repository, and its history may still have the text.")
+        notes = (
+            os.path.join(base, path) for path in self._versions[0]["files"][:_MOST_NAMED] if base
         )
-    if was_shared:
-        lines.append("Its file in .dog/learnings was deleted too: commit that.")
-    commits = ("rev-list", "--all", "--full-history", "-1", "--", f".dog/learnings/{entry_id}.json")
-    if git.git(memory.project.root, *commits):
-        lines.append("It was shared, so git history still has the text, in every clone.")
-    elif was_shared:
-        lines.append("If that file was ever committed, git history still has the text.")
-    if os.path.exists(paths.state_path("sync.json")):
-        lines.append(
-            f"`{remedy('sync')}` carries the purge over, but git history there keeps the text."
-        )
-    if os.path.exists(paths.dog_home(".git")):
-        lines.append("~/.dog is a git repository, and its history may still have the text.")
-    notes = (os.path.join(base, path) for path in versions[0]["files"][:_MOST_NAMED] if base)
-    for note in map(paths.with_tilde, filter(os.path.exists, notes)):
-        lines.append(f"It was learned from {note}, which stays, and stays searchable.")
-    return lines
+        for note in map(paths.with_tilde, filter(os.path.exists, notes)):
+            lines.append(f"It was learned from {note}, which stays, and stays searchable.")
+        return lines
 
 
 def erase(entry_id: str) -> None:
     """Repeat a purge that was made on another machine, in every store but the team's."""
+    with revising():
+        held = {place: some for place in _all_places() if (some := _versions_in(place, entry_id))}
+        if held:
+            _erase([entry for versions in held.values() for entry in versions], list(held))
+
+
+def _erase(versions: list[Entry], places: Sequence[Entries]) -> int:
+    """Returns how many plans left the journal. History goes last, so that it can be run again."""
     from dog_memory.edits import journal
 
-    with revising():
-        places = [p for p in _all_places() if p.with_id(entry_id) or _is_in_history(p, entry_id)]
-        versions = [found.entry for place in places if (found := place.with_id(entry_id))]
-        versions += [each for place in places for each in place.history() if each["id"] == entry_id]
-        if versions:
-            journal.purge(_texts(versions, _WORTH_ERASING))
-            _erase(versions, places)
-
-
-def _erase(versions: list[Entry], places: Sequence[Entries]) -> None:
-    """History goes last, so a purge that is interrupted can be run again."""
     entry_id, spellings = id_of(versions[0]), _spellings(_texts(versions, _WORTH_ERASING))
 
     def is_version(raw: bytes, entry: Entry | None) -> bool:
@@ -219,6 +230,7 @@ def _erase(versions: list[Entry], places: Sequence[Entries]) -> None:
             b" ", b""
         )
 
+    plans = journal.purge(_texts(versions, _WORTH_ERASING))
     _erase_drafts(versions)
     for path in (failures.log_path(), failures.log_path() + ".1"):
         _drop_lines(path, lambda raw, _: _holds(raw, spellings))
@@ -244,6 +256,7 @@ def _erase(versions: list[Entry], places: Sequence[Entries]) -> None:
     for place in places:
         with place:
             _drop_lines(place.history_path, is_version)
+    return plans
 
 
 def _erase_drafts(versions: list[Entry]) -> None:
@@ -307,8 +320,10 @@ def _all_places() -> list[Entries]:
     return [place for place in places if place.signature()]
 
 
-def _is_in_history(place: Entries, entry_id: str) -> bool:
-    return any(entry["id"] == entry_id for entry in place.history())
+def _versions_in(place: Entries, entry_id: str) -> list[Entry]:
+    live = place.signature() and place.with_id(entry_id)
+    past = [entry for entry in place.history() if entry["id"] == entry_id]
+    return [live.entry, *past] if live else past
 
 
 def _lines_with(place: Entries, entry_id: str) -> list[tuple[bytes, Entry]]:

@@ -59,7 +59,7 @@ def prepare(memory: Memory, drafts: object, *, proves: bool = True) -> list[Savi
     savings = []
     for number, each in enumerate(values, 1):
         try:
-            savings.append(_prepare(memory, completer, Draft(each), proves))
+            savings.append(_prepare(memory, completer, Draft(each, may_keep_secrets=True), proves))
         except DogError as error:
             which = f"draft {number}" if len(values) > 1 else "the draft"
             raise type(error)(f"Nothing was saved, because of {which}: {error}") from None
@@ -193,13 +193,22 @@ def _lost_triggers(old: Entry, new: Entry) -> list[str]:
         widened = {key for key in conditions & was.keys() if key in ("run", "edit", "with", "adds")}
         return (
             now.get("strict", False) >= was.get("strict", False)
-            and all(set(now[key]) >= set(was[key]) for key in widened)
+            and all(
+                any(_is_as_wide(key, n, w) for n in now[key]) for key in widened for w in was[key]
+            )
             and all(now[key] == was.get(key) for key in conditions - widened)
         )
 
     kept = display.triggers_of(new)
     lost = (was for was in display.triggers_of(old) if not any(covers(now, was) for now in kept))
     return list(map(sentence_for, lost))
+
+
+def _is_as_wide(key: str, new: str, old: str) -> bool:
+    """Whether a pattern is the same, or for a command differs only by more alternatives."""
+    ours, theirs = ([set(word.split("|")) for word in each.split()] for each in (new, old))
+    is_wider = len(ours) == len(theirs) and all(map(set.issuperset, ours, theirs))
+    return new == old or (key == "run" and is_wider)
 
 
 def _store(memory: Memory, target: Entries, savings: list[Saving], done: list[Saving]) -> None:

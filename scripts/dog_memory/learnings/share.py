@@ -56,7 +56,7 @@ class Share:
 
     def __init__(self, memory: Memory, entry_id: str) -> None:
         found, team = memory.require(entry_id), memory.team
-        self._project = memory.project
+        self.id, self._project = found.id, memory.project
         self.path = team.file_of(found.id)
         self.relative_path = f".dog/learnings/{found.id}.json"
         _check_entry(memory, found)
@@ -82,6 +82,7 @@ class Share:
     def write(self) -> None:
         folder, root = os.path.dirname(self.path), self._project.root
         remove_leftovers_in(folder)
+        remove_leftovers_in(os.path.dirname(folder))
         if self.changes_nothing:
             return
         os.makedirs(folder, exist_ok=True)
