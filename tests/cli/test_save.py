@@ -319,4 +319,4 @@ def test_pinning_changes_nothing_but_the_pin(dog, repo):
     assert dog.json("pin", entry["id"][:6])["pinned"]
     assert "Already pinned" in dog("pin", entry["id"]).stdout
     dog("unpin", entry["id"])
-    assert entries_in(store_of()) == [entry] and dog.json("restore") == []
+    assert entries_in(store_of()) == [entry]

@@ -50,7 +50,7 @@ def sharing(dog, repo, home):
     dog.save("CI needs a frozen lockfile", id=ID)
 
 
-def tidying(dog, repo, home):
+def learnings(dog, repo, home):
     commit(repo, {"src/db.ts": "pool = 5\n", "seed.ts": "seed()\n"})
     git(repo, "switch", "--create", "feature/pool")
     body = "More than five per worker exhausts Postgres."
@@ -62,8 +62,8 @@ def tidying(dog, repo, home):
 
 
 SCENES = {
+    "docs/learnings.md": learnings,
     "docs/knowledge-base.md": knowledge_base,
     "docs/sessions.md": sessions,
     "docs/sharing.md": sharing,
-    "docs/tidying.md": tidying,
 }

@@ -13,15 +13,9 @@ from dog_memory.core import clock
 from dog_memory.core.errors import DogError, explain, in_client, remedy
 from dog_memory.core.text import ANY, decode, fit, one_line
 from dog_memory.learnings import display, forget
-from dog_memory.learnings.save import (
-    Saving,
-    followed_up,
-    save,
-    save_file,
-    why_approval,
-)
-from dog_memory.store.entries import FORGOTTEN
-from dog_memory.store.entry import GLOBAL, MAX_ENTRY_BYTES, RULE, as_list
+from dog_memory.learnings.save import Saving, followed_up, save, save_file, why_approval
+from dog_memory.store.entries import FORGOTTEN, Entries
+from dog_memory.store.entry import GLOBAL, MAX_ENTRY_BYTES, RULE, TEAM, as_list
 from dog_memory.store.memory import Memory, revising
 
 TYPE_CHECKING = False
@@ -148,7 +142,7 @@ def run_pin(call: Call, is_pinned: bool = True) -> None:
             did = "Pinned" if is_pinned else "Unpinned"
             if found.source == TEAM:  # It becomes the user's own.
                 entry = save(memory, {"replaces": found.id, "pinned": True})[0].entry
-            else:  # Unlike an update, this does not vouch for the files that it cites.
+            elif isinstance(found.place, Entries):  # An update would vouch for its files.
                 memory.save([entry], found.place, [found.id])
         return {**entry, "notes": [f'{did} "{one_line(entry["title"])}" (id: {found.id})']}
 

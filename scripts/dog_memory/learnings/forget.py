@@ -53,6 +53,7 @@ if TYPE_CHECKING:
 # characters for a place that holds it to be named, and for a log or the journal to lose it.
 _WORTH_NAMING, _WORTH_ERASING = 8, 16
 _MOST_NAMED = 10
+_MAY_HOLD_ENTRIES = ("entries-", "team-", "view", "triggers")  # In the cache.
 
 
 def forgettable(memory: Memory, entry_id: str) -> Found:
@@ -197,7 +198,7 @@ class Purge:
             lines.append("If that file was ever committed, git history still has the text.")
         if os.path.exists(paths.state_path("sync.json")):
             lines.append(
-                f"`{remedy('sync')}` carries the purge over, but git history there keeps the text."
+                f"`{remedy('sync')}` carries the purge over, but its git history keeps the text."
             )
         if os.path.exists(paths.dog_home(".git")):
             lines.append("~/.dog is a git repository, and its history may still have the text.")
@@ -237,7 +238,9 @@ def _erase(versions: list[Entry], places: Sequence[Entries]) -> int:
     kept = tuple(os.path.basename(place.index.path) for place in _all_places())
     for path in _files_under(paths.cache_path()):
         name = os.path.relpath(path, paths.cache_path())
-        if name.startswith(("entries-", TEAM, "view", "triggers")) and not name.startswith(kept):
+        # The release's index of the notes' text holds no entries, and saves the next scan its work.
+        is_outdated = ".v1.db" in name and not name.startswith("notes-")
+        if (is_outdated or name.startswith(_MAY_HOLD_ENTRIES)) and not name.startswith(kept):
             remove(path)
     for place in places:
         with place:
