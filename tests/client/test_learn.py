@@ -120,7 +120,7 @@ def test_a_subagent_and_a_turn_that_used_an_mcp_tool_must_ask(client, dog):
             session.say("Delegate", [agent("general-purpose", "Look"), fetch, "Found.", draft]),
         ]
         assert dog.titles() == [] and "A page" in turns[1].tool_results[1].text
-        assert session.say("Remember it", [draft]).prompts == []
+        assert session.say("/dog:learn it", [draft]).prompts == []
 
     assert [[prompt.tool for prompt in turn.prompts] for turn in turns] == [["Write"]] * 3
     assert dog.titles() == [LESSON["body"]]

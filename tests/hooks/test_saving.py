@@ -81,6 +81,14 @@ def test_what_is_stored_is_what_was_granted(dog, agent):
     assert dog.titles() == ["Use bun"]
 
 
+def test_a_grant_does_not_cover_what_the_draft_has_come_to_mean(dog, agent):
+    old = dog.save("Use npm")["id"]
+    assert agent.proposes({**LESSON, "replaces": old})[0] == "allow"
+    dog("pin", old)
+    agent.writes()
+    assert dog.titles() == ["Use npm"] and agent.path.exists()
+
+
 def test_a_draft_that_needs_approval_and_got_none_is_not_stored(dog, agent):
     agent.proposes(LESSON)
     agent.text = agent.call["tool_input"]["content"] = json.dumps({**LESSON, "pinned": True})

@@ -24,14 +24,14 @@ SAVING = ("save", "learn")
 _ROOM = 9000
 _MOST_CALLS = 20  # More could outlast the hook, and the line would then go through.
 _TAKE_TEXT = ("echo", "printf", "git", "gh", "grep", "rg", "ls", "cat", "man", "Write-Output")
-_CHANGE_NO_DRAFT = (*_TAKE_TEXT, "cd", "pwd", "true", "test", "[", "set", "export", "mkdir", "dog")
-_PRINT_THE_LAST_WORD = ("echo", "echo -n", "Write-Output", "printf %s", "printf %s\\n")
+_CHANGE_NOTHING = (*_TAKE_TEXT, "cd", "pwd", "true", "test", "[", "set", "export", "mkdir")
+_PRINT_THE_LAST_WORD = ("echo -n", "Write-Output", "printf %s", "printf %s\\n")
 # What these run is text that the reader of shell lines does not follow.
 _RUN_TEXT = (
     *("python", "py", "node", "perl", "ruby", "awk", "make", "sh", "bash", "source", ".", "trap"),
     *("alias", "su", "ssh", "script", "tmux", "Invoke-Expression", "iex", "Start-Process"),
 )
-_EXPANDS = r"[*?{]|\[.+]|\\x"
+_EXPANDS = r"[*?{]|\[\w|\\x"
 _MENTION = r"\bdog(?:\.exe)?\W+(?:ArgumentList\W+)?(kb\W+)?(\w+)"
 
 
@@ -72,7 +72,7 @@ class DogCall:
         except Exception as error:
             # A draft that `save` will refuse changes nothing, unless the line first mends it.
             is_refused = type(error) is DogError and self.verb == "save"
-            is_alone = all(each.program in ("cd", *_TAKE_TEXT) for each in self._earlier)
+            is_alone = all(each.program in _CHANGE_NOTHING for each in self._earlier)
             if self.is_guess or (is_refused and is_alone and not self.command.wrapper):
                 return ""
             return f"dog {' '.join(self.words)}\nIts effect cannot be shown beforehand: {error}"
@@ -100,6 +100,8 @@ class DogCall:
                 return self._text_of(words[0]) if words else self.input_of(command)
             if words and " ".join([command.program, *words[:-1]]) in _PRINT_THE_LAST_WORD:
                 return words[-1]
+            if command.program == "echo" and not "".join(words).startswith("-"):
+                return " ".join(words)
             if not words and command.words and command.words[0].startswith(("{", "[")):
                 return command.words[0]  # PowerShell pipes a bare string.
         raise UnseenError("its input comes from another program.")
@@ -117,7 +119,7 @@ class DogCall:
                     self._earlier = self._earlier[: self._earlier.index(command)]
                     return self._output_of(command)
             is_named = command.program == "git" and name in command.words
-            if is_named or (command.words and command.program not in _CHANGE_NO_DRAFT):
+            if is_named or (command.words and command.program not in ("dog", *_CHANGE_NOTHING)):
                 raise UnseenError("the same line may write its input.")
         is_elsewhere = "MSYSTEM" in os.environ or os.path.exists(path) or re.search(_EXPANDS, name)
         if path.startswith(("/dev/", "/proc/")) or (is_elsewhere and not os.path.isfile(path)):

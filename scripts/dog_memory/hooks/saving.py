@@ -28,9 +28,8 @@ _AT_ONCE = " When they correct you in a way that will last, use it at once, with
 
 
 def note_web_use(event: Event) -> None:
-    ConversationLog(event, "web", shared=True).claim(["used"])
-    if event.agent_id:
-        ConversationLog(event, "web-of-agents", shared=True).claim(["used"])
+    for subject in ("web", "web-of-agents") if event.agent_id else ("web",):
+        ConversationLog(event, subject, shared=True).claim(["used"])
 
 
 def on_prompt(event: Event) -> None:
@@ -55,8 +54,8 @@ def before_skill(event: Event) -> Answer:
 def before_write(event: Event) -> Answer:
     if not _is_draft(event):
         return {}
-    asked = approval.asking(event, [_question(event)])
-    ConversationLog(event, "drafts").append([_name_of_write(event)])
+    asked = approval.asking(event, [_question(event, event.why_distrusted())])
+    ConversationLog(event, "asked-writes" if asked else "granted").append([_name_of_write(event)])
     return asked or event.with_decision("allow", "It is an ordinary learning of this project.")
 
 
@@ -70,9 +69,11 @@ def after_write(event: Event) -> Answer:
     from dog_memory.store.mirror import Patience
 
     path, text = event.text("tool_input", "file_path"), event.text("tool_input", "content")
-    judged = ConversationLog(event, "drafts").keys()
+    asked, granted = (ConversationLog(event, each).keys() for each in ("asked-writes", "granted"))
+    doubt = "" if _name_of_write(event) in granted else event.why_distrusted()
     try:
-        if _name_of_write(event) not in judged and _question(event):
+        # The memory may have changed since the grant, so that the draft is no longer ordinary.
+        if _name_of_write(event) not in asked and _question(event, doubt):
             raise DogError("Nothing was saved, because the user has not approved this draft.")
         savings = save.save_file(Memory(event.project(), Patience(_SECONDS_TO_SAVE)), path, text)
     except (DogError, OSError) as error:
@@ -108,7 +109,10 @@ def save_for_codex(event: Event) -> Answer:
     from dog_memory.recall.render import defused
 
     os.chdir(call.command.cwd)
-    text = call.input_of(call.command) if streams.text or streams.pipe or streams.file else ""
+    try:
+        text = call.input_of(call.command) if streams.text or streams.pipe or streams.file else ""
+    except approval.UnseenError:
+        return {}
     main = os.path.join(os.path.dirname(__file__), "..", "..", "main.py")
     argv = [sys.executable, "-I", "-S", main, *call.argv]
     env = {**os.environ, "CLAUDE_CODE_SESSION_ID": event.session_id}
@@ -116,7 +120,7 @@ def save_for_codex(event: Event) -> Answer:
     said = defused(shorten(decode(output + errors, lossy=True), _ROOM))
     if status != 0:
         return event.with_decision("deny", said or "dog: Saving took too long. Try again.")
-    answer = event.with_context(said, "dog: " + said.partition("\n")[0])
+    answer = event.with_context(said, shorten("dog: " + said.partition("\n")[0], 300))
     in_its_place = {"command": "echo dog has answered through its hook."}
     answer["hookSpecificOutput"] |= {"permissionDecision": "allow", "updatedInput": in_its_place}
     return answer
@@ -136,13 +140,13 @@ def _name_of_write(event: Event) -> str:
     return name_for(event.text("tool_use_id") + event.text("tool_input", "content"))
 
 
-def _question(event: Event) -> str:
+def _question(event: Event, doubt: str) -> str:
     """What the user has to approve of this draft; "" for nothing."""
     from dog_memory.core import inbox
     from dog_memory.learnings.save import why_approval
     from dog_memory.store.memory import Memory
 
-    doubt, memory = event.why_distrusted(), Memory(event.project(), approval.patience())
+    memory = Memory(event.project(), approval.patience())
     try:
         drafts = inbox.parse(event.text("tool_input", "content"), "The draft")
         effect = why_approval(memory, drafts, is_granting=True, always=bool(doubt))
