@@ -123,7 +123,7 @@ def _weighed(memory: Memory, text: str, sources: tuple[str, ...]) -> dict[str, F
 
 def _held_by(memory: Memory, line: str) -> list[Facts]:
     """As at the start of a conversation, when nothing has been run yet."""
-    call = calls.Call(memory.project, "Bash", {"command": line}, os.getcwd())
+    call = calls.Attempt(memory.project, "Bash", {"command": line}, os.getcwd())
     return [
         _about(found) | {"trigger": trigger.sentence_for(fields)}
         for found in memory.with_triggers()

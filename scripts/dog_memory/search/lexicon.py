@@ -89,7 +89,7 @@ def kind_of(word: str) -> int:
 
 
 # Short forms and spellings: each group is one word.
-_SAME = """
+SAME = """
 addr address|admin administrator|app application|arg argument|async asynchronous|attr attribute
 auth authn authentication|authz authorization|avg average|bg background|bool boolean|btn button
 calc calculate|cert certificate|char character|cmd command|col column|concat concatenate
@@ -111,7 +111,7 @@ util utility|val value|var variable|ver version|yml yaml|color colour|behavior b
 license licence|gray grey|center centre|catalog catalogue
 """
 # Words that programmers often use for one another. Chinese ones go by a pair of characters.
-_SIMILAR = """
+SIMILAR = """
 delete remove drop erase discard rid wipe purge|clear reset wipe flush empty|strip trim remove
 show display print view see list|find search locate lookup grep|create generate make build produce
 change modify edit update alter|replace swap substitute|convert transform turn cast
@@ -158,7 +158,7 @@ def _groups_by_word(groups: str) -> dict[str, str]:
     return table
 
 
-_SAME_AS, _SIMILAR_TO = _groups_by_word(_SAME), _groups_by_word(_SIMILAR)
+_SAME_AS, _SIMILAR_TO = _groups_by_word(SAME), _groups_by_word(SIMILAR)
 
 
 def same_as(forms: set[str]) -> set[str]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from dog_memory.core import clock
 from dog_memory.core.text import printable
-from dog_memory.search.lexicon import _SAME, _SIMILAR
+from dog_memory.search.lexicon import SAME, SIMILAR
 from dog_memory.search.words import STOP_WORDS
 from dog_memory.store import entry, folders, usage
 from dog_memory.store.entry import GLOBAL, KNOWLEDGE, OTHER, PROJECT, TEAM, Found
@@ -44,7 +44,7 @@ def cards(memory: Memory) -> list[Card]:
 
 def document(cards: list[Card]) -> str:
     style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
-    lexicon = {"stopWords": sorted(STOP_WORDS), "same": _SAME, "similar": _SIMILAR}
+    lexicon = {"stopWords": sorted(STOP_WORDS), "same": SAME, "similar": SIMILAR}
     launcher = (Path(__file__).resolve().parents[3] / "dog").as_posix()
     facts = {"written": clock.now(), "launcher": launcher, "lexicon": lexicon, "cards": cards}
     data = json.dumps(facts, ensure_ascii=False).replace("<", "\\u003c")
