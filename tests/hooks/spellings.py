@@ -151,6 +151,7 @@ HARMLESS = [
     "python classify.py data/dog $OUT",
     "python classify.py cat dog import photos",
     "python notes.py 'dog forget is broken'",
+    "python -c 'from dog import bark; from zoo.dog import Pup'",
     "sudo chown -R me ./dog $DIR",
     "ls -l @DOG $X",
     "chmod +x @DOG $X",

@@ -32,7 +32,7 @@ _RUN_TEXT = (
     *("alias", "su", "ssh", "script", "tmux", "Invoke-Expression", "iex", "Start-Process"),
 )
 _EXPANDS = r"[*?{]|\[\w|\\x"
-_MENTION = r"\bdog(?:\.exe)?\W+(?:ArgumentList\W+)?(kb\W+)?(\w+)"
+_MENTION = r"(?<![.\w])(?<!from )dog(?:\.exe)?\W+(?:ArgumentList\W+)?(kb\W+)?(\w+)"
 
 
 class UnseenError(Exception):

@@ -6,7 +6,7 @@ import json
 import sys
 
 from dog_memory.cli.verbs import Verb
-from dog_memory.core.text import decode
+from dog_memory.core.text import decode, one_line
 from dog_memory.hooks.event import EDIT_TOOLS, SHELL_TOOLS, Event
 
 TYPE_CHECKING = False
@@ -20,7 +20,7 @@ _WEB_TOOLS = ("Web", "web", "mcp__", "ReadMcpResource", "ListMcpResources", "rea
 # hooks/hooks.json must name the event and the tools too. A module is loaded only when it is called.
 HANDLERS: dict[str, list[tuple[tuple[str, ...], str]]] = {
     "SessionStart": [
-        (_ANY, "upkeep.report_faults"),
+        (_ANY, "dispatch.report_faults"),
         (_ANY, "start.on_session_start"),
         (_ANY, "saving.introduce_skill"),
     ],
@@ -77,7 +77,7 @@ def run_hook(call: Call) -> None:
     if not isinstance(fields, dict):
         return None
     event = Event(fields, in_codex=call.value("--host") == "codex")
-    rows = [(_ANY, "upkeep.keep_up")] if call.has("--background") else HANDLERS.get(event.name, [])
+    rows = [(_ANY, "start.keep_up")] if call.has("--background") else HANDLERS.get(event.name, [])
     answer: Answer = {}
     for tools, handler in rows:
         if event.tool.startswith(tools):
@@ -92,6 +92,19 @@ def run_hook(call: Call) -> None:
     if answer:
         sys.stdout.write(json.dumps(answer) + "\n")
     return None
+
+
+def report_faults(event: Event) -> Answer:
+    """It stands here because the other handlers may not even load."""
+    from dog_memory.core.settings import Settings
+
+    cause = one_line(Settings().why_unreadable)
+    notice = f"dog is using its default settings: {cause}" if cause else ""
+    try:
+        import sqlite3  # noqa: F401
+    except ImportError as error:
+        notice = f"dog is off: Python cannot load SQLite ({error}). Name another in DOG_PYTHON."
+    return event.with_context("", "" if event.text("source") == "compact" else notice)
 
 
 def _merged(first: Answer, second: Answer) -> Answer:

@@ -7,8 +7,17 @@ import os
 import time
 from itertools import zip_longest
 
-from dog_memory.core.files import append_quickly
-from dog_memory.core.paths import inbox_path, knowledge_home, make_private_folder, name_for
+from dog_memory.core.files import append_quickly, remove
+from dog_memory.core.paths import (
+    dog_home,
+    inbox_path,
+    knowledge_home,
+    make_private_folder,
+    name_for,
+    names_in,
+    state_path,
+    unfinished_plan_path,
+)
 from dog_memory.core.project import session_start_path
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted
@@ -16,6 +25,9 @@ from dog_memory.hooks.event import ConversationLog
 from dog_memory.hooks.recall import recall
 from dog_memory.recall import render, select
 from dog_memory.recall.brief import Brief, brief_for
+from dog_memory.store import folders
+from dog_memory.store.memory import Memory
+from dog_memory.store.mirror import Patience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +35,9 @@ if TYPE_CHECKING:
 
 # A subagent that has not started by then was refused.
 _TASK_SECONDS = 60
+# Long enough to outwait a hook. Whoever holds a lock for longer is bringing that index up to date.
+_LOCK_PATIENCE = 2.0
+_SESSION_EXPIRY_DAYS = 30
 
 
 def on_session_start(event: Event) -> Answer:
@@ -90,6 +105,33 @@ def on_task(event: Event) -> Answer:
 
 def _tasks_of(event: Event, kind: str) -> ConversationLog:
     return ConversationLog(event, f"tasks-{name_for(kind)}", shared=True)
+
+
+def keep_up(event: Event) -> None:
+    """The async hook: the slow work that no prompt should wait for."""
+    Memory(event.project(), Patience(_LOCK_PATIENCE)).catch_up()
+    if event.name == "SessionStart":
+        _tidy(event)
+
+
+def _tidy(event: Event) -> None:
+    from dog_memory.core import inbox
+
+    if os.path.exists(unfinished_plan_path()):
+        from dog_memory.edits.apply import recover
+
+        recover()
+    inbox.prepare()
+    if not event.in_codex and os.path.exists(dog_home("bin")):
+        from dog_memory.cli.setup import follow_update
+
+        follow_update()
+    folders.refresh(event.project())
+    oldest = time.time() - _SESSION_EXPIRY_DAYS * 86400
+    for name in names_in(state_path("sessions")):
+        path = state_path("sessions", name)
+        if os.path.isfile(path) and os.path.getmtime(path) < oldest:
+            remove(path)
 
 
 def _prepare_home(event: Event) -> None:
