@@ -47,7 +47,7 @@ def folders_of(project: Project, *, cached: bool = True) -> dict[str, str]:
     cache = cache_path("folders", name_for(project.main_root))
     changed = _modified(dog_home("projects", "."))
     state = name_for(repr((changed, _inode(project.main_root), project.origins, project.remotes)))
-    known = _read_object(cache)
+    known = read_object(cache)
     names = known.get(state)
     if not cached or not isinstance(names, list):
         # A change within the file system's last tick could be followed by one with the same time.
@@ -93,7 +93,7 @@ def note_remotes(folder: str, remotes: list[str]) -> None:
 
 
 def read_claim(folder: str) -> Claim:
-    return _read_object(os.path.join(folder, "project.json"))
+    return read_object(os.path.join(folder, "project.json"))
 
 
 def remotes_in(claim: Claim) -> list[str]:
@@ -116,7 +116,8 @@ def display_name(folder: str) -> str:
     return str(name or public_name(os.path.basename(folder)))
 
 
-def _read_object(path: str) -> Claim:
+def read_object(path: str) -> Claim:
+    """Empty if the file is damaged."""
     try:
         return read_json(path)
     except (DogError, OSError):
