@@ -186,7 +186,9 @@ class _Exchange:
 
     def _add_mutes(self, name: str) -> None:
         theirs = set(_listed("id", self.files.get(f"{name}/{_MUTES}", b"")))
-        stored = [folders.read_object(os.path.join(folder, MUTED)) for folder in self._folders[name]]
+        stored = [
+            folders.read_object(os.path.join(folder, MUTED)) for folder in self._folders[name]
+        ]
         mine = {each for file in stored for each in as_list(file.get("ids"))}
         known = {each for each in mine | theirs if f"{name} {each}" in self._synced}
         unmuted = (known - theirs) | (known - mine if any(stored) else set())

@@ -36,7 +36,9 @@ class Notes:
         bases = registered()
         self._bases = {self.base_names[b.path]: b for b in bases if b.path in self.base_names}
         for base in (each for each in bases if each.path not in self.base_names):
-            held = (name for name in hashes if name not in self._bases and holds(base, hashes[name]))
+            held = (
+                name for name in hashes if name not in self._bases and holds(base, hashes[name])
+            )
             name = self.base_names[base.path] = next(held, _NAME_START + os.urandom(5).hex())
             self._bases[name] = base
         self._removed = set(self.base_names.values()) - self._bases.keys()
@@ -65,7 +67,9 @@ class Notes:
             stored = self._read(b"".join(lines))
             here = merge.versions(stored)
             merged = self._merged(self._outward(stored))
-            wanted = [line for line in merged if line.version in here or not self._was_dropped(line)]
+            wanted = [
+                line for line in merged if line.version in here or not self._was_dropped(line)
+            ]
             return merge.joined([*filter(self._stays, stored), *self._inward(wanted)])
 
         if self.summaries:
@@ -97,7 +101,9 @@ class Notes:
         value, base = line.value, as_text(line.value.get("base"))
         is_known = base.startswith(_NAME_START) or self.base_names.get(base) in self._bases
         is_lost = value.get("retired") == WITHDRAWN and LOST_FILES in value
-        return not value or is_lost or value.get("category") == LOCATION or bool(base and not is_known)
+        return (
+            not value or is_lost or value.get("category") == LOCATION or bool(base and not is_known)
+        )
 
     def _outward(self, lines: list[Line]) -> list[Line]:
         return _renamed([line for line in lines if not self._stays(line)], self.base_names)

@@ -1,0 +1,168 @@
+"""What each machine has after a sync."""
+
+import json
+import random
+
+import pytest
+
+from tests.learnings.stores import add_team_file
+from tests.support.repos import git, make_repo
+
+
+def test_saves_edits_forgets_and_restores_travel(north, south, in_step, remote):
+    port, wrong = north.save("The port is 4000"), south.save("Wrong")
+    north.save("Be brief", scope="global")
+    (north.home / ".dog/config.json").write_text('{"recall": {"notices": false}}')
+    assert in_step() == ["Be brief", "The port is 4000", "Wrong"]
+    north("forget", wrong["id"])
+    south.edit(port["id"], title="The port is 4100")
+    assert in_step() == ["Be brief", "The port is 4100"]
+    south("restore", wrong["id"])
+    north("restore", port["id"])
+    assert in_step() == ["Be brief", "The port is 4000", "Wrong"]
+    head = git(remote, "rev-parse", "main")
+    assert south("sync").stdout == f"Synced with {remote}: 0 sent, 0 received, 0 removed here.\n"
+    assert git(remote, "rev-parse", "main") == head
+    assert not (south.home / ".dog/config.json").exists()
+
+
+def test_two_edits_both_survive_for_review(north, south, in_step):
+    entry = north.save("The port is 4000")
+    in_step()
+    north.edit(entry["id"], title="Ask ops for a socket")
+    south.edit(entry["id"], title="The port is 4200")
+    north.sync()
+    assert south.sync()["conflicts"] == 1
+    assert in_step() == ["Ask ops for a socket", "The port is 4200"]
+    kept, other = north.entries()
+    assert other["conflicts_with"] == kept["id"] == entry["id"] != other["id"]
+    assert other["id"] in north("review").stdout
+    north("forget", other["id"])
+    assert in_step() == ["Ask ops for a socket"]
+
+
+def test_edits_under_two_spellings_of_the_origin_get_two_ids(north, south, in_step):
+    git(south.cwd, "remote", "set-url", "origin", "https://example.com/team/app")
+    entry = north.save("The port is 4000")
+    in_step()
+    north.edit(entry["id"], title="The port is 4100")
+    south.edit(entry["id"], title="The port is 4200")
+    assert in_step() == ["The port is 4100", "The port is 4200"]
+    assert len({each["id"] for each in south.json("search")}) == 2
+
+
+def test_a_pin_does_not_bring_back_what_was_forgotten_but_new_words_stay(north, south, in_step):
+    pinned, reworded, restored = map(north.save, ("Pinned", "Reworded", "Restored"))
+    in_step()
+    for entry in (pinned, reworded, restored):
+        north("forget", entry["id"])
+    north("restore", restored["id"])
+    south.edit(pinned["id"], pinned=True)
+    south.edit(restored["id"], pinned=True)
+    south.edit(reworded["id"], title="Better")
+    assert in_step() == ["Better", "Restored"]
+
+
+def test_an_edit_by_hand_replaces_the_version_elsewhere(north, south, in_step):
+    entry = north.save("The port is 4000")
+    in_step()
+    north.store.write_text(north.store.read_text().replace("4000", "4100"))
+    assert in_step() == ["The port is 4100"]
+    south("restore", entry["id"])
+    assert south.live() == ["The port is 4000"]
+
+
+@pytest.mark.parametrize("kept", [None, 0, 0.75])
+def test_a_missing_or_cut_off_file_deletes_nothing(north, south, in_step, kept):
+    north.save("One"), north.save("Two"), north("forget", north.save("Gone")["id"])
+    in_step()
+    for path in (north.store, north.history):
+        content = path.read_bytes()
+        path.unlink() if kept is None else path.write_bytes(content[: int(len(content) * kept)])
+    assert in_step() == ["One", "Two"]
+    assert "Gone" in north.history.read_text() and len(south.entries()) == 2
+
+
+def test_a_purge_reaches_files_and_caches(north, south, in_step):
+    secret, _ = north.save("The vault word is zorkmid"), north.save("Kept")
+    in_step()
+    south.edit(secret["id"], title="The vault word is still zorkmid")
+    south("view")
+    north("forget", secret["id"], "--purge")
+    assert "git history still has the text" in north("sync").stdout
+    assert "git history still has the text" in south("sync").stdout
+    assert in_step() == ["Kept"]
+    assert north.holds("zorkmid") == south.holds("zorkmid") == []
+    south.save("The id is free again", id=secret["id"])
+    assert in_step() == ["Kept", "The id is free again"]
+
+
+def test_mutes_travel_both_ways(north, south, in_step):
+    for machine in (north, south):
+        add_team_file(machine.cwd, "aaaa1111", title="Theirs")
+    north("mute", "aaaa1111")
+    assert in_step() == []
+    south("unmute", "aaaa1111")
+    assert in_step() == ["Theirs"]
+
+
+def test_projects_with_one_slug_never_mix(north, south, in_step):
+    checkouts = []
+    for machine, paths in ((north, ("a-b/c", "a/b-c")), (south, ("a/b-c", "a-b/c"))):
+        for path in paths:
+            repo = make_repo(machine.cwd.parent / path, f"https://host/{path}")
+            machine.save(f"{path} {machine.cwd.parent.name}", cwd=repo)
+            checkouts.append((machine, path, repo))
+    in_step(), in_step()
+    for machine, path, repo in checkouts:
+        assert sorted(machine.titles(cwd=repo)) == [f"{path} north", f"{path} south"]
+
+
+def test_no_login_in_a_folders_name_is_pushed(north, south, in_step, remote):
+    for name in ("bot-FAKE1@example-com-team-app", "example-com-team-app?token=FAKE2"):
+        folder = north.home / f".dog/projects/https---{name}"
+        folder.mkdir(parents=True)
+        (folder / "learnings.jsonl").write_text(json.dumps({"title": f"No. {len(name)}"}) + "\n")
+    assert in_step() == ["No. 30", "No. 32"]
+    assert "FAKE" not in git(remote, "log", "--patch", "main")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1])
+def test_three_machines_end_equal_with_nothing_lost(north, south, west, seed):
+    chance, machines = random.Random(seed), (north, south, west)
+    written, retired, restored, purged = {}, set(), set(), set()
+    for number in range(300):
+        machine, title = chance.choice(machines), f"Lesson {number}"
+        action = chance.choice(["save"] * 4 + ["sync"] * 4 + ["edit", "forget"] * 2 + ["other"] * 2)
+        entry = chance.choice(machine.entries() or [None])
+        if action == "sync":
+            machine.sync()
+        elif action == "save" or not entry:
+            written[title] = machine.save(title)["id"]
+        elif action == "edit":
+            machine.edit(entry["id"], title=title)
+            written[title] = entry["id"]
+            retired.add(entry["title"])
+        elif action == "forget":
+            machine("forget", entry["id"])
+            retired.add(entry["title"])
+        elif number % 3:
+            before = set(machine.live())
+            machine("restore", chance.choice(list(written.values())), check=False)
+            restored |= set(machine.live()) - before
+            retired |= before - set(machine.live())
+        else:
+            machine("forget", entry["id"], "--purge")
+            purged |= {entry["id"], written[entry["title"]]}
+    for machine in machines * 2:
+        machine.sync()
+    for machine in machines:
+        assert machine.store.read_bytes() == north.store.read_bytes()
+        assert machine.history.read_bytes() == north.history.read_bytes()
+    live = set(north.live())
+    past = {json.loads(line)["title"] for line in north.history.read_text().splitlines()}
+    spared = {title for title, entry_id in written.items() if entry_id not in purged}
+    assert spared - retired <= live and spared <= live | past
+    assert live.isdisjoint(retired - restored)
+    assert len({entry["id"] for entry in north.entries()}) == len(live)
