@@ -99,7 +99,7 @@ def test_a_purge_reaches_files_and_caches(north, south, in_step):
 
 def test_mutes_travel_both_ways(north, south, in_step):
     for machine in (north, south):
-        add_team_file(machine.cwd, "aaaa1111", title="Theirs")
+        add_team_file(machine.cwd, "aaaa1111", {"title": "Theirs"})
     north("mute", "aaaa1111")
     assert in_step() == []
     south("unmute", "aaaa1111")

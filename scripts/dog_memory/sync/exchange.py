@@ -25,7 +25,7 @@ from dog_memory.core.paths import (
     state_path,
 )
 from dog_memory.core.remotes import is_same, masked_name, public_name, without_credentials
-from dog_memory.learnings.purge import erase
+from dog_memory.learnings.forget import erase
 from dog_memory.store import folders
 from dog_memory.store.entry import as_list, as_text, entry_from
 from dog_memory.store.memory import MUTED, STORE_NAME, revising

@@ -10,8 +10,8 @@ import os
 
 from dog_memory.kb.memories import LOST_FILES
 from dog_memory.kb.overview import LOCATION
-from dog_memory.kb.sources import holds
-from dog_memory.store.bases import registered
+from dog_memory.kb.note import content_hash
+from dog_memory.store.bases import Base, registered
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_text, id_of
 from dog_memory.store.mirror import rewrite_lines
@@ -24,7 +24,7 @@ _NAME_START = "synced:"
 
 class Notes:
     def __init__(self, content: bytes, base_names: object, synced: set[str]) -> None:
-        """`content` has the remote's summaries, and `base_names` the last sync's name of each path."""
+        """`content` has the remote's summaries; `base_names` what the last sync called a path."""
         self._file = Summaries()
         self._synced = synced
         self.summaries = [line for line in self._read(content) if line.value]
@@ -41,6 +41,7 @@ class Notes:
             )
             name = self.base_names[base.path] = next(held, _NAME_START + os.urandom(5).hex())
             self._bases[name] = base
+        self._paths = {base.path for base in bases}
         self._removed = set(self.base_names.values()) - self._bases.keys()
 
     def travelling(self, store: Store) -> Store:
@@ -99,11 +100,9 @@ class Notes:
 
     def _stays(self, line: Line) -> bool:
         value, base = line.value, as_text(line.value.get("base"))
-        is_known = base.startswith(_NAME_START) or self.base_names.get(base) in self._bases
+        is_known = not base or base.startswith(_NAME_START) or base in self._paths
         is_lost = value.get("retired") == WITHDRAWN and LOST_FILES in value
-        return (
-            not value or is_lost or value.get("category") == LOCATION or bool(base and not is_known)
-        )
+        return not value or not is_known or is_lost or value.get("category") == LOCATION
 
     def _outward(self, lines: list[Line]) -> list[Line]:
         return _renamed([line for line in lines if not self._stays(line)], self.base_names)
@@ -112,6 +111,15 @@ class Notes:
         """A base that the user removed here does not come back."""
         wanted = [line for line in lines if as_text(line.value.get("base")) not in self._removed]
         return _renamed(wanted, {name: base.path for name, base in self._bases.items()})
+
+
+def holds(base: Base, hashes: dict[str, str]) -> bool:
+    same = 0
+    sample = list(hashes)[:40]
+    for path in filter(lambda each: os.path.isfile(base.file(each)), sample):
+        with open(base.file(path), "rb") as handle:
+            same += content_hash(handle.read()) == hashes[path]
+    return 2 * same >= len(sample)
 
 
 def _renamed(lines: list[Line], bases: dict[str, str]) -> list[Line]:
