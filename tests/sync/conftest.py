@@ -32,7 +32,7 @@ class Machine(Dog):
         self("save", "-", stdin={"replaces": entry_id, **keys})
 
     def live(self):
-        return sorted(self.titles())
+        return sorted(self.titles("--limit", "1000"))
 
     def entries(self):
         return entries_in(self.store) if self.store.exists() else []

@@ -16,12 +16,13 @@ def test_saves_edits_forgets_and_restores_travel(north, south, in_step, remote):
     assert in_step() == ["Be brief", "The port is 4000", "Wrong"]
     north("forget", wrong["id"])
     south.edit(port["id"], title="The port is 4100")
+    assert [(n["sent"], n["received"]) for n in (north.sync(), south.sync())] == [(1, 0), (1, 1)]
     assert in_step() == ["Be brief", "The port is 4100"]
     south("restore", wrong["id"])
     north("restore", port["id"])
     assert in_step() == ["Be brief", "The port is 4000", "Wrong"]
     head = git(remote, "rev-parse", "main")
-    assert south("sync").stdout == f"Synced with {remote}: 0 sent, 0 received, 0 removed here.\n"
+    assert f"{remote}: 0 entries changed there, 0 entries here." in south("sync").stdout
     assert git(remote, "rev-parse", "main") == head
     assert not (south.home / ".dog/config.json").exists()
 

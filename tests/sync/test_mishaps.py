@@ -6,7 +6,8 @@ import threading
 
 import pytest
 
-from dog_memory.sync import exchange, remote as remotes
+from dog_memory.sync import exchange
+from dog_memory.sync import remote as remotes
 from tests.support.launcher import LAUNCHER
 from tests.support.repos import commit, git, make_repo
 
@@ -66,9 +67,9 @@ def test_a_remote_that_wants_a_password_is_not_waited_for(north):
         thread = threading.Thread(target=server.serve_forever, args=[0.01])
         thread.start()
         try:
-            for login in ("", "me:FAKE@"):
+            for login in ("", "me:FAKE@", "FAKE@"):
                 said = refused(north, f"http://{login}127.0.0.1:{server.server_port}/memory.git")
-                assert "FAKE" not in said and ("Username" in said or "Authentication" in said)
+                assert "FAKE" not in said and ("could not read" in said or "Authentication" in said)
         finally:
             server.shutdown()
             thread.join()
@@ -139,7 +140,11 @@ def test_the_recipe_keeps_working_and_is_adopted(north, south):
 def test_odd_files_in_the_remote_go_nowhere(north, south, remote, tmp_path):
     north.save("Kept"), north.sync()
     git(tmp_path, "clone", "--quiet", remote, "clone")
-    odd = {"config.json": "{}", "global/learnings.jsonl": "<<<<<<< HEAD\n[]\n", "state/x.jsonl": "{}"}
+    odd = {
+        "config.json": "{}",
+        "global/learnings.jsonl": "<<<<<<<\n[]\n",
+        "state/x.jsonl": "{}",
+    }
     commit(tmp_path / "clone", odd | {"purged.jsonl": "{", "knowledge/index.jsonl": '{"base": 1}'})
     git(tmp_path / "clone", "push", "--quiet")
     south.sync()

@@ -20,8 +20,8 @@ repository of yours. REMOTE is its address, and is remembered. It must be empty 
 def run_sync(call: Call) -> None:
     url = _remote(call)
     counts, shown = sync(url), without_credentials(url)
-    moved = "{sent:,} sent, {received:,} received, {removed:,} removed here".format(**counts)
-    lines = [f"Synced with {shown}: {moved}."]
+    sent, received = (counted(counts[key], "entry", "entries") for key in ("sent", "received"))
+    lines = [f"Synced with {shown}: {sent} changed there, {received} here."]
     if counts["conflicts"]:
         edited = counted(counts["conflicts"], "entry was", "entries were")
         lines.append(f"{edited} edited on two machines. Both versions stay: {remedy('review')}")

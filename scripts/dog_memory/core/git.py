@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.programs import capture, find_program, run
@@ -58,7 +59,8 @@ def require(folder: str, *arguments: str, timeout: float = 30.0, stdin: bytes = 
         raise DogError(f"git did not finish in {timeout:.0f} seconds.")
     if status:
         lines = (line for line in os.fsdecode(errors).splitlines() if not line.startswith("hint:"))
-        raise DogError(shorten(redact(one_line(" ".join(lines)))[0] or "git failed.", 300))
+        cause = re.sub(r"://[^/ ]*@", "://", one_line(" ".join(lines)))
+        raise DogError(shorten(redact(cause)[0] or "git failed.", 300))
     return output
 
 

@@ -49,7 +49,7 @@ def remembered_remote() -> str:
 
 
 def sync(url: str) -> dict[str, int]:
-    """Returns how many entries were sent, received, removed, purged and left in conflict."""
+    """Returns how many changes of entries were sent and received, and the purges and conflicts."""
     scratch = cache_path("sync")
     with locked(state_path("locks", "sync")):
         make_private_folder(scratch)
@@ -79,7 +79,7 @@ def _publish(url: str, scratch: str) -> _Exchange:
 class _Exchange:
     def __init__(self, url: str, files: dict[str, bytes]) -> None:
         self.files = files
-        self.counts = dict.fromkeys(("sent", "received", "removed", "purged", "conflicts"), 0)
+        self.counts = dict.fromkeys(("sent", "received", "purged", "conflicts"), 0)
         self._url = url
         state = folders.read_object(state_path("sync.json"))
         before = state if state.get("remote") == url and files else {}
@@ -104,7 +104,7 @@ class _Exchange:
         for name, paths in self._paths.items():
             store = _store(self.files.get(name, b""), self.files.get(_history(name), b""))
             store = store.only(lambda line: line.value)
-            published |= merge.versions(store.live)
+            published |= merge.versions(before := store.live)
             store = merge.without_purged(store, _purged_unseen(my_purges, self._purges))
             for path in paths:
                 with locked(lock_path(path)):
@@ -112,10 +112,10 @@ class _Exchange:
                 mine = merge.without_purged(mine, self._erased)
                 store = merge.merge_entries(mine, store, self._synced)
             self._stores[name] = store
+            self.counts["sent"] += merge.changes(before, store.live)
         self.counts["conflicts"] = merge.separate_edits(self._stores, published, self._are_related)
         for name, store in self._stores.items():
             self.files |= {name: joined(store.live), _history(name): joined(store.history)}
-            self.counts["sent"] += len(merge.versions(store.live) - published)
         for name, remotes in self._remotes.items():
             self.files[f"{name}/{_REMOTES}"] = _listing("remote", remotes)
             self._add_mutes(name)
@@ -172,8 +172,7 @@ class _Exchange:
                 rewrite_lines(path, edit)
                 if after.history != before.history:
                     rewrite_lines(_history(path), lambda _: joined(after.history))
-        self.counts["received"] += len(merge.versions(after.live) - merge.versions(before.live))
-        self.counts["removed"] += len(merge.ids(before.live) - merge.ids(after.live))
+        self.counts["received"] += merge.changes(before.live, after.live)
 
     def _travelling(self, name: str, store: Store) -> Store:
         readable = store.only(lambda line: line.value)

@@ -11,6 +11,7 @@ import io
 import json
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from dog_memory.core import clock, jsonl
@@ -55,7 +56,7 @@ def read_lines(content: bytes, parse: Callable[[Value | None], Value | None]) ->
         if value and not (raw.startswith(b"{") and raw.count(b"\n") == 1):
             raw = jsonl.line_for(value)
         if not jsonl.is_blank(raw):
-            version = derive_id(json.dumps(said, sort_keys=True))
+            version = sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()[:16]
             lines.append(Line(raw.rstrip(b"\n") + b"\n", value, version))
     return lines
 
@@ -68,15 +69,20 @@ def versions(lines: Iterable[Line]) -> set[str]:
     return {line.version for line in lines}
 
 
-def ids(lines: Iterable[Line]) -> set[str]:
+def _ids(lines: Iterable[Line]) -> set[str]:
     return {id_of(line.value) for line in lines if line.value}
+
+
+def changes(before: list[Line], after: list[Line]) -> int:
+    """How many entries were added, changed or removed."""
+    return len(versions(after) - versions(before)) + len(_ids(before) - _ids(after))
 
 
 def merge_entries(mine: Store, theirs: Store, synced: Collection[str]) -> Store:
     """`synced` has the versions that were live after this machine's last sync."""
     my_news, their_news = _news(mine.history, theirs.history), _news(theirs.history, mine.history)
     # An editor leaves no history: the entry's known version is gone, and an unknown one is there.
-    edited = ids(line for line in mine.live + my_news if line.version not in synced)
+    edited = _ids(line for line in mine.live + my_news if line.version not in synced)
     accounted = versions(mine.live + my_news)
     my_news += [
         line.changed(retired=REPLACED, retired_ts=clock.now())
@@ -104,7 +110,7 @@ def _spared(side: Store, retirements: list[Line], other: Store) -> list[Line]:
     """What is live on `side` and outlasts `retirements` of the `other` that it has not seen."""
     if not retirements:
         return side.live
-    gone, live_ids = versions(retirements) - versions(other.live), ids(other.live)
+    gone, live_ids = versions(retirements) - versions(other.live), _ids(other.live)
     forgotten = {
         line.lesson()
         for line in retirements

@@ -9,8 +9,8 @@ from __future__ import annotations
 import os
 
 from dog_memory.kb.memories import LOST_FILES
-from dog_memory.kb.overview import LOCATION
 from dog_memory.kb.note import content_hash
+from dog_memory.kb.overview import LOCATION
 from dog_memory.store.bases import Base, registered
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_text, id_of
