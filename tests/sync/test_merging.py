@@ -98,6 +98,16 @@ def test_a_purge_reaches_files_and_caches(north, south, in_step):
     assert in_step() == ["Kept", "The id is free again"]
 
 
+def test_a_purge_takes_an_edit_that_it_had_not_seen_but_no_other_projects(north, south, in_step):
+    other = make_repo(north.home / "other", "https://host/other")
+    north.save("Unrelated", id="same", cwd=other), north.save("Say zorkmid", id="same")
+    in_step()
+    north.edit("same", title="Whisper zorkmid"), south.edit("same", title="Shout zorkmid")
+    north.sync(), south.sync(), south("search", "zorkmid"), north("forget", "same", "--purge")
+    assert in_step() == north.holds("zorkmid") == south.holds("zorkmid") == []
+    assert north.titles(cwd=other) == south.titles(cwd=other) == ["Unrelated"]
+
+
 def test_mutes_travel_both_ways(north, south, in_step):
     for machine in (north, south):
         add_team_file(machine.cwd, "aaaa1111", {"title": "Theirs"})
@@ -129,9 +139,8 @@ def test_no_login_in_a_folders_name_is_pushed(north, south, in_step, remote):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [1])
-def test_three_machines_end_equal_with_nothing_lost(north, south, west, seed):
-    chance, machines = random.Random(seed), (north, south, west)
+def test_three_machines_end_equal_with_nothing_lost(north, south, west):
+    chance, machines = random.Random(1), (north, south, west)
     written, retired, restored, purged = {}, set(), set(), set()
     for number in range(300):
         machine, title = chance.choice(machines), f"Lesson {number}"

@@ -161,9 +161,3 @@ def _main_checkout(common_dir: str) -> str:
 
 def _first_line(path: str) -> str:
     return read_start(path).partition("\n")[0].rstrip("\r")
-
-
-def public_name(slug: str) -> str:
-    from dog_memory.core import remotes
-
-    return remotes.public_name(slug)

@@ -109,8 +109,9 @@ class _Exchange:
             for path in paths:
                 with locked(lock_path(path)):
                     mine = self._travelling(name, _store(_content(path), _content(_history(path))))
-                mine = merge.without_purged(mine, self._erased)
-                store = merge.merge_entries(mine, store, self._synced)
+                spared = merge.without_purged(mine, self._erased)
+                self._erased |= merge.ids(mine.live) - merge.ids(spared.live)
+                store = merge.merge_entries(spared, store, self._synced)
             self._stores[name] = store
             self.counts["sent"] += merge.changes(before, store.live)
         self.counts["conflicts"] = merge.separate_edits(self._stores, published, self._are_related)

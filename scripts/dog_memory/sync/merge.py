@@ -22,15 +22,15 @@ Value = dict[str, Any]
 _NOT_OF_THE_VERSION = ("id", "conflicts_with", "base", "lost_files", "retired", "retired_ts")
 
 
-class Line(NamedTuple):
-    """A record, which is empty if the line is unreadable, and a digest of what it says."""
+class Record(NamedTuple):
+    """A line, its object (empty if it is unreadable), and a digest of what it says."""
 
     raw: bytes
     value: Value
     version: str
 
-    def changed(self, **keys: str) -> Line:
-        return Line(jsonl.line_for(self.value | keys), self.value | keys, self.version)
+    def changed(self, **keys: str) -> Record:
+        return Record(jsonl.line_for(self.value | keys), self.value | keys, self.version)
 
     def retirement(self) -> str:
         return f"{self.version} {self.value.get('retired')} {self.value.get('retired_ts')}"
@@ -41,14 +41,14 @@ class Line(NamedTuple):
 
 
 class Store(NamedTuple):
-    live: list[Line]
-    history: list[Line]
+    live: list[Record]
+    history: list[Record]
 
-    def only(self, is_kept: Callable[[Line], object]) -> Store:
+    def only(self, is_kept: Callable[[Record], object]) -> Store:
         return Store(list(filter(is_kept, self.live)), list(filter(is_kept, self.history)))
 
 
-def read_lines(content: bytes, parse: Callable[[Value | None], Value | None]) -> list[Line]:
+def read_lines(content: bytes, parse: Callable[[Value | None], Value | None]) -> list[Record]:
     lines = []
     for raw, stored in jsonl.records(io.BytesIO(content)):
         value = parse(stored) or {}
@@ -57,45 +57,45 @@ def read_lines(content: bytes, parse: Callable[[Value | None], Value | None]) ->
             raw = jsonl.line_for(value)
         if not jsonl.is_blank(raw):
             version = sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()[:16]
-            lines.append(Line(raw.rstrip(b"\n") + b"\n", value, version))
+            lines.append(Record(raw.rstrip(b"\n") + b"\n", value, version))
     return lines
 
 
-def joined(lines: Iterable[Line]) -> bytes:
+def joined(lines: Iterable[Record]) -> bytes:
     return b"".join(line.raw for line in lines)
 
 
-def versions(lines: Iterable[Line]) -> set[str]:
+def versions(lines: Iterable[Record]) -> set[str]:
     return {line.version for line in lines}
 
 
-def _ids(lines: Iterable[Line]) -> set[str]:
+def ids(lines: Iterable[Record]) -> set[str]:
     return {id_of(line.value) for line in lines if line.value}
 
 
-def changes(before: list[Line], after: list[Line]) -> int:
+def changes(before: list[Record], after: list[Record]) -> int:
     """How many entries were added, changed or removed."""
-    return len(versions(after) - versions(before)) + len(_ids(before) - _ids(after))
+    return len(versions(after) - versions(before)) + len(ids(before) - ids(after))
 
 
 def merge_entries(mine: Store, theirs: Store, synced: Collection[str]) -> Store:
     """`synced` has the versions that were live after this machine's last sync."""
     my_news, their_news = _news(mine.history, theirs.history), _news(theirs.history, mine.history)
     # An editor leaves no history: the entry's known version is gone, and an unknown one is there.
-    edited = _ids(line for line in mine.live + my_news if line.version not in synced)
+    edited = ids(line for line in mine.live + my_news if line.version not in synced)
     accounted = versions(mine.live + my_news)
     my_news += [
         line.changed(retired=REPLACED, retired_ts=clock.now())
         for line in theirs.live
         if line.version in synced and line.version not in accounted and id_of(line.value) in edited
     ]
-    live: dict[str, Line] = {}
+    live: dict[str, Record] = {}
     for line in _spared(theirs, my_news, mine) + _spared(mine, their_news, theirs):
         live.setdefault(line.version, line)
     return Store(list(live.values()), theirs.history + my_news)
 
 
-def _news(history: list[Line], known: list[Line]) -> list[Line]:
+def _news(history: list[Record], known: list[Record]) -> list[Record]:
     """Equal lines are counted: an entry can go, come back and go again within one second."""
     counts = Counter(line.retirement() for line in known)
     found = []
@@ -106,11 +106,11 @@ def _news(history: list[Line], known: list[Line]) -> list[Line]:
     return found
 
 
-def _spared(side: Store, retirements: list[Line], other: Store) -> list[Line]:
+def _spared(side: Store, retirements: list[Record], other: Store) -> list[Record]:
     """What is live on `side` and outlasts `retirements` of the `other` that it has not seen."""
     if not retirements:
         return side.live
-    gone, live_ids = versions(retirements) - versions(other.live), _ids(other.live)
+    gone, live_ids = versions(retirements) - versions(other.live), ids(other.live)
     forgotten = {
         line.lesson()
         for line in retirements
@@ -122,7 +122,7 @@ def _spared(side: Store, retirements: list[Line], other: Store) -> list[Line]:
 
 
 def without_purged(store: Store, purged: set[str]) -> Store:
-    def is_spared(line: Line) -> bool:
+    def is_spared(line: Record) -> bool:
         return purged.isdisjoint((id_of(line.value), as_text(line.value.get("conflicts_with"))))
 
     return store.only(is_spared) if purged else store

@@ -9,15 +9,14 @@ from __future__ import annotations
 import os
 
 from dog_memory.kb.memories import LOST_FILES
-from dog_memory.kb.note import content_hash
-from dog_memory.kb.overview import LOCATION
-from dog_memory.store.bases import Base, registered
+from dog_memory.kb.registry import holds
+from dog_memory.store.bases import LOCATION, registered
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_text, id_of
 from dog_memory.store.mirror import rewrite_lines
 from dog_memory.store.summaries import Summaries
 from dog_memory.sync import merge
-from dog_memory.sync.merge import Line, Store
+from dog_memory.sync.merge import Record, Store
 
 _NAME_START = "synced:"
 
@@ -77,13 +76,13 @@ class Notes:
             with self._file:
                 rewrite_lines(self._file.path, edit)
 
-    def _read(self, content: bytes) -> list[Line]:
+    def _read(self, content: bytes) -> list[Record]:
         return merge.read_lines(content, lambda value: self._file.parse(value) and value)
 
-    def _merged(self, mine: list[Line]) -> list[Line]:
+    def _merged(self, mine: list[Record]) -> list[Record]:
         """For each note, the side that changed since the last sync; if both did, the later one."""
 
-        def rank(parts: list[Line]) -> tuple[bool, str, int]:
+        def rank(parts: list[Record]) -> tuple[bool, str, int]:
             is_changed = any(line.version not in self._synced for line in parts)
             return is_changed, max(as_text(line.value.get("ts")) for line in parts), len(parts)
 
@@ -92,44 +91,35 @@ class Notes:
             notes[key] = max(notes.get(key, parts), parts, key=rank)
         return [line for parts in notes.values() for line in parts]
 
-    def _was_dropped(self, summary: Line) -> bool:
+    def _was_dropped(self, summary: Record) -> bool:
         base, path = self._bases.get(summary.value["base"]), summary.value["path"]
         if base is None or summary.version not in self._synced:
             return False
         return not os.path.exists(base.file(path)) or base.leaves_out(path)
 
-    def _stays(self, line: Line) -> bool:
+    def _stays(self, line: Record) -> bool:
         value, base = line.value, as_text(line.value.get("base"))
         is_known = not base or base.startswith(_NAME_START) or base in self._paths
         is_lost = value.get("retired") == WITHDRAWN and LOST_FILES in value
         return not value or not is_known or is_lost or value.get("category") == LOCATION
 
-    def _outward(self, lines: list[Line]) -> list[Line]:
+    def _outward(self, lines: list[Record]) -> list[Record]:
         return _renamed([line for line in lines if not self._stays(line)], self.base_names)
 
-    def _inward(self, lines: list[Line]) -> list[Line]:
+    def _inward(self, lines: list[Record]) -> list[Record]:
         """A base that the user removed here does not come back."""
         wanted = [line for line in lines if as_text(line.value.get("base")) not in self._removed]
         return _renamed(wanted, {name: base.path for name, base in self._bases.items()})
 
 
-def holds(base: Base, hashes: dict[str, str]) -> bool:
-    same = 0
-    sample = list(hashes)[:40]
-    for path in filter(lambda each: os.path.isfile(base.file(each)), sample):
-        with open(base.file(path), "rb") as handle:
-            same += content_hash(handle.read()) == hashes[path]
-    return 2 * same >= len(sample)
-
-
-def _renamed(lines: list[Line], bases: dict[str, str]) -> list[Line]:
+def _renamed(lines: list[Record], bases: dict[str, str]) -> list[Record]:
     named = ((line, bases.get(as_text(line.value.get("base")))) for line in lines)
     return [line.changed(base=base) if base else line for line, base in named]
 
 
-def _by_note(summaries: list[Line]) -> dict[tuple[str, str], list[Line]]:
+def _by_note(summaries: list[Record]) -> dict[tuple[str, str], list[Record]]:
     """For each base and path, the parts of the version that was learned last."""
-    notes: dict[tuple[str, str], dict[str, Line]] = {}
+    notes: dict[tuple[str, str], dict[str, Record]] = {}
     for line in summaries:
         parts = notes.setdefault((line.value["base"], line.value["path"]), {})
         earlier = next(iter(parts.values()), line).value
