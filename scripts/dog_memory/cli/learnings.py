@@ -12,7 +12,7 @@ from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import clock
 from dog_memory.core.errors import DogError, explain, in_client, remedy
 from dog_memory.core.text import ANY, decode, fit, one_line
-from dog_memory.learnings import display, forget
+from dog_memory.learnings import display
 from dog_memory.learnings.save import Saving, followed_up, save, save_file, why_approval
 from dog_memory.store.entries import FORGOTTEN, Entries
 from dog_memory.store.entry import GLOBAL, MAX_ENTRY_BYTES, RULE, TEAM, as_list
@@ -23,10 +23,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import TypeVar
 
+    from dog_memory.learnings.forget import Purge
     from dog_memory.learnings.share import Share
     from dog_memory.store.entry import Entry, Found
 
-    Named = TypeVar("Named", Found, forget.Purge, Share)
+    Named = TypeVar("Named", Found, Purge, Share)
 
 SAVE_USAGE = """\
 dog save FILE [--json]
@@ -157,6 +158,11 @@ def describe_pin(call: Call) -> str:
 
 
 def run_forget(call: Call) -> None:
+    from dog_memory.learnings.forget import forgettable, purgeable
+
+    def purge(each: Purge) -> Entry:
+        return {"id": each.id, "purged": True, "notes": each.run(memory)}
+
     def retire(found: Found) -> Entry:
         memory.retire(found.id, FORGOTTEN)
         title = one_line(found.entry["title"])
@@ -168,17 +174,18 @@ def run_forget(call: Call) -> None:
     memory = call.memory()
     with revising():
         if call.has("--purge"):
-            purges = each_once(call, partial(forget.Purge, memory))
-            reply_for_each(call, ({"id": p.id, "purged": True, "notes": p.run()} for p in purges))
+            reply_for_each(call, map(purge, each_once(call, partial(purgeable, memory))))
         else:
-            reply_for_each(call, map(retire, each_once(call, partial(forget.forgettable, memory))))
+            reply_for_each(call, map(retire, each_once(call, partial(forgettable, memory))))
 
 
 def describe_forget(call: Call) -> str:
+    from dog_memory.learnings.forget import forgettable, purgeable
+
     memory = call.memory()
     if call.has("--purge"):
-        return "\n".join(each.describe() for each in each_once(call, partial(forget.Purge, memory)))
-    shown = (display.quoted(f.entry) for f in each_once(call, partial(forget.forgettable, memory)))
+        return "\n".join(p.describe(memory) for p in each_once(call, partial(purgeable, memory)))
+    shown = (display.quoted(f.entry) for f in each_once(call, partial(forgettable, memory)))
     return "Forget this. It goes to history and can be restored.\n" + "\n\n".join(shown)
 
 
@@ -206,15 +213,15 @@ def reply_for_each(call: Call, results: Iterable[Entry]) -> None:
 
 
 def run_restore(call: Call) -> None:
+    from dog_memory.learnings.forget import restore
+
     memory = call.memory()
     if call.words:
-        entry = forget.restore(memory, call.one("ID"))
+        entry = restore(memory, call.one("ID"))
         restored = f'Restored "{one_line(entry["title"])}" (id: {entry["id"]})'
         return call.reply(entry, "\n  ".join([restored, *display.stops(entry)]))
     past = [entry for _, entry in reversed(memory.history())]
-    hows = (
-        f"{each.get('retired', 'retired')} {clock.day(each.get('retired_ts'))}" for each in past
-    )
+    hows = (f"{e.get('retired', 'retired')} {clock.day(e.get('retired_ts'))}" for e in past)
     lines = (one_line(f"{each['id']} {how}: {each['title']}") for each, how in zip(past, hows))
     more = "{:,} older ones not shown; --json gives all."
     listed = fit(lines, most=_MOST_IN_HISTORY, total=len(past), more=more)

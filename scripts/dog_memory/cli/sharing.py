@@ -35,10 +35,8 @@ def run_share(call: Call) -> None:
     def write(share: Share) -> dict[str, object]:
         share.write()
         did = "Already shared" if share.changes_nothing else "Shared"
-        lines = [
-            f'{did} "{one_line(share.entry["title"])}" in {share.relative_path}',
-            share.next_step(),
-        ]
+        title = one_line(share.entry["title"])
+        lines = [f'{did} "{title}" in {share.relative_path}', share.next_step()]
         if share.redacted:
             lines.append(secrets.notice(share.redacted))
         return {**share.entry, "path": share.path, "notes": lines}

@@ -8,40 +8,22 @@ from dog_memory.core import clock
 from dog_memory.core.errors import in_client, remedy
 from dog_memory.core.paths import with_tilde
 from dog_memory.core.remotes import masked_name
-from dog_memory.core.text import ANY, counted, fit, one_line, printable, shorten
+from dog_memory.core.text import counted, fit, one_line, printable, shorten
 from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, as_text, is_rule, lesson_of
 from dog_memory.store.memory import ENTRIES, LEARNINGS, PERSONAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from dog_memory.learnings.save import Saving
     from dog_memory.store.entry import Entry, Found
     from dog_memory.store.memory import Memory
 
 _LISTED_CHARACTERS, _LISTED_LINES = 300, 6
-_MOST_UNCOUNTED, _MOST_NAMED, _ROOM_FOR_NAMED = 10, 100, 25_000
-
-
-def as_written(entry: Entry) -> list[Any]:
-    """Its triggers. Like the next two, this loads their code only for an entry that has some."""
-    if not entry.get("triggers"):
-        return []
-    from dog_memory.triggers.trigger import written_in
-
-    return written_in(entry)
-
-
-def triggers_of(entry: Entry) -> list[Entry]:
-    if not entry.get("triggers"):
-        return []
-    from dog_memory.triggers.trigger import readable_in
-
-    return list(readable_in(entry))
+_MOST_UNCOUNTED, _MOST_NAMED, _ROOM = 10, 100, 25_000
 
 
 def stops(entry: Entry) -> list[str]:
+    """Its triggers in words. Their code is loaded only for an entry that has some."""
     if not entry.get("triggers"):
         return []
     from dog_memory.triggers.trigger import in_words
@@ -108,25 +90,17 @@ def saved_line(savings: list[Saving]) -> str:
     """For the user, when a hook has saved: what, what it stops, and how to take it back."""
     said = []
     for saving in savings:
-        entry, undo = saving.entry, _undo(saving)
         did = "Already saved" if saving.is_repeat else "Updated" if saving.old else "Saved"
-        said.append(
-            " ".join(
-                [f'{did} "{cut(entry["title"], 120)}" (id: {entry["id"]}).', *stops(entry), *undo]
-            )
-        )
+        named = f'{did} "{cut(saving.entry["title"], 120)}" (id: {saving.entry["id"]}).'
+        said.append(" ".join([named, *stops(saving.entry), *_undo(saving)]))
     return " ".join(["dog:", *fit(said, most=5, total=len(said)), *secret_notices(savings)])
 
 
 def saved_report(savings: list[Saving]) -> list[str]:
     """What `save` prints."""
-    reports = ("\n  ".join(_report(saving)) for saving in savings)
-    room, most = (_ROOM_FOR_NAMED, _MOST_NAMED) if in_client() else (ANY, ANY)
-    lines = fit(
-        (shorten(each, _ROOM_FOR_NAMED - 1) if in_client() else each for each in reports),
-        room,
-        most=most,
-    )
+    lines = ["\n  ".join(_report(saving)) for saving in savings]
+    if in_client():
+        lines = fit([shorten(each, _ROOM // 2) for each in lines], _ROOM, most=_MOST_NAMED)
     if not 0 < len(lines) == len(savings) <= _MOST_UNCOUNTED:
         repeats = sum(saving.is_repeat for saving in savings)
         some = f" Only the first {len(lines)} are named above." if len(lines) < len(savings) else ""
@@ -149,26 +123,19 @@ def _report(saving: Saving) -> list[str]:
     if saving.is_repeat:
         return [f'Already saved, so not stored again: "{title}" (id: {entry["id"]})']
     store = "memory.jsonl" if saving.scope == KNOWLEDGE else "learnings.jsonl"
-    was_pinned = old and old.entry.get("pinned")
-    is_same_text = old and lesson_of(old.entry) == lesson_of(entry)
-    facts = {
-        f'Saved to {store}: "{title}"': True,
-        f"id: {entry['id']}": not old,
-        f"It keeps its text and the id {entry['id']}.": is_same_text,
-        f"It keeps the id {entry['id']}, and replaces the earlier version.": old
-        and not is_same_text,
-        "It applies to all your projects.": saving.scope == GLOBAL,
-        "It is pinned: every session starts with it.": entry.get("pinned"),
-        "It is no longer pinned.": was_pinned and not entry.get("pinned"),
-        "It is a rule: every session starts with its title.": is_rule(entry)
-        and not entry.get("pinned"),
-        "It no longer stops anything.": old and stops(old.entry) and not stops(entry),
-    }
-    lines = [
-        *filter(facts.get, facts),
-        *stops(entry),
-        *(saving.replay.lines() if saving.replay else ()),
-    ]
+    lines = [f'Saved to {store}: "{title}"', f"id: {entry['id']}"]
+    if old and lesson_of(old.entry) == lesson_of(entry):
+        lines[1] = f"It keeps its text and the id {entry['id']}."
+    elif old:
+        lines[1] = f"It keeps the id {entry['id']}, and replaces the earlier version."
+    if saving.scope == GLOBAL:
+        lines.append("It applies to all your projects.")
+    if entry.get("pinned"):
+        lines.append("It is pinned: every session starts with it.")
+    elif is_rule(entry):
+        lines.append("It is a rule: every session starts with its title.")
+    lines += stops(entry) or (["It no longer stops anything."] if old and stops(old.entry) else [])
+    lines += saving.replay.lines() if saving.replay else []
     lines += _undo(saving) if old else []
     for each in saving.related:
         day, other = clock.day(each.entry["ts"]), cut(each.entry["title"], 200)

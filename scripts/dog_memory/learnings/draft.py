@@ -10,7 +10,6 @@ from dog_memory.core import clock, git, jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import is_path
 from dog_memory.core.secrets import redact, redact_all
-from dog_memory.learnings.display import as_written
 from dog_memory.search.words import stem, terms
 from dog_memory.store.entry import (
     GLOBAL,
@@ -122,12 +121,12 @@ class Draft:
 
     def prove(self, project: Project, old: Entry) -> None:
         """Try the triggers on their examples as given, since a redacted one may no longer fire."""
-        pairs = zip(as_written(self.given), as_written(self.fields))
-        new = [(given, clean) for given, clean in pairs if given not in as_written(old)]
-        if new:
-            from dog_memory.triggers.proof import prove
+        from dog_memory.triggers.proof import prove
+        from dog_memory.triggers.trigger import written_in
 
-            prove({"triggers": [given for given, _ in new]}, project)
+        pairs = zip(written_in(self.given), written_in(self.fields))
+        new = [(given, clean) for given, clean in pairs if given not in written_in(old)]
+        prove({"triggers": [given for given, _ in new]}, project)
         if any(given.get(key) != clean.get(key) for given, clean in new for key in _PATTERN_KEYS):
             raise DogError("a pattern in its triggers holds a secret. Write * in its place.")
 

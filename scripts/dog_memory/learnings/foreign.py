@@ -20,7 +20,7 @@ from dog_memory.store.entries import Entries
 from dog_memory.store.entry import (
     LOCAL,
     MAX_ENTRY_BYTES,
-    TEXT,
+    SHARED,
     as_list,
     as_text,
     derive_id,
@@ -33,7 +33,7 @@ from dog_memory.store.entry import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any, BinaryIO
+    from typing import BinaryIO
 
     from dog_memory.store.entries import Filter
     from dog_memory.store.entry import Entry, Found
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 
 INDEX = "MEMORY.md"
 CLIENT_MEMORY = "Claude Code memory"
+_GSTACK_KEYS = ("key", "type", "insight", "ts", "files")
 _POINTER = r"(?:See )?\[[^\[\]]*\]\(([^()]*\.md)\)[\s:–—-]*(.*)"
 
 
@@ -91,58 +92,43 @@ def _from_dog(value: Entry, written: str) -> Entry | str:
     if "retired" in entry:
         return "it is from a history: it was replaced or forgotten."
     if not ("commit_sha" in value and "body" in value):  # Another tool's keys may hold its text.
-        others = {key: each for key, each in entry.items() if key not in (*keys_that(TEXT), "ts")}
+        others = {key: each for key, each in entry.items() if key not in keys_that(SHARED)}
         entry["body"] = _with_other_text(entry["body"], others)
     return {**without(LOCAL, entry), "id": id_of(entry), "ts": entry["ts"] or written}
 
 
 def _from_gstack(value: Entry, written: str) -> Entry:
-    rest = dict(value)
-    key, kind, body, ts, files = (
-        rest.pop(k, None) for k in ("key", "type", "insight", "ts", "files")
-    )
-    key, body = (
-        as_text(key).strip(),
-        body if isinstance(body, (dict, bool)) else as_text(body).strip(),
-    )
+    key, insight = as_text(value.get("key")).strip(), value["insight"]
+    rest = {name: each for name, each in value.items() if name not in _GSTACK_KEYS}
+    is_text = not isinstance(insight, (dict, bool))  # Else the draft is refused.
+    body = as_text(insight).strip()
     return {
-        "id": derive_id("gstack", as_text(kind), key or as_text(body)),
-        "ts": ts or written,
-        "tags": as_list(kind),
+        "id": derive_id("gstack", as_text(value.get("type")), key or body),
+        "ts": value.get("ts") or written,
+        "tags": as_list(value.get("type")),
         "title": _as_words(key) if body else "",
-        "body": _with_other_text(body, rest) if isinstance(body, str) else body,
-        "files": as_list(files),
+        "body": _with_other_text(body, rest) if is_text else insight,
+        "files": as_list(value.get("files")),
         "commit_sha": as_text(value.get("commit")),
     }
 
 
 def _with_other_text(body: str, others: Entry) -> str:
     """`body`, and under it what other keys say in words, where it can be read and found."""
-
-    def texts(value: object) -> list[str]:
-        if isinstance(value, (dict, list)):
-            return [
-                t
-                for each in (value.values() if isinstance(value, dict) else value)
-                for t in texts(each)
-            ]
-        return [value.strip()] if isinstance(value, str) and clock.parse(value) is None else []
-
-    said = {
-        key: texts(each)
-        for key, each in others.items()
-        if not (key == "triggers" and _are_objects(each))
-    }
-    prose = (
-        f"{key}: {'; '.join(each)}"
-        for key, each in said.items()
-        if any(" " in t or not t.isascii() for t in each)
-    )
-    return "\n\n".join(filter(None, [body, *prose]))
+    paragraphs = [body] if body else []
+    for key, value in others.items():
+        texts = list(_texts_in(value))
+        if any(" " in text or not text.isascii() for text in texts):
+            paragraphs.append(f"{key}: {'; '.join(texts)}")
+    return "\n\n".join(paragraphs)
 
 
-def _are_objects(value: Any) -> bool:
-    return all(isinstance(each, dict) for each in (value if isinstance(value, list) else [value]))
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str) and clock.parse(value) is None:
+        yield value.strip()
+    elif isinstance(value, (dict, list)):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(each)
 
 
 def is_memory_folder(folder: str) -> bool:
@@ -152,11 +138,10 @@ def is_memory_folder(folder: str) -> bool:
 
 def read_memory(path: str) -> Records:
     """Claude Code keeps a file for each fact, and an index. `path` is their folder, or one file."""
-    inside = [os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names]
-    files = sorted(each for each in inside or [path] if each.lower().endswith(".md"))
-    names = {
-        os.path.relpath(each, path) if inside else os.path.basename(each): each for each in files
-    }
+    folder = path if os.path.isdir(path) else os.path.dirname(path)
+    files = [os.path.join(each, name) for each, _, names in os.walk(path) for name in names]
+    files = [each for each in sorted(files or [path]) if each.lower().endswith(".md")]
+    names = {os.path.relpath(each, folder): each for each in files}
     records: Records = {}
     hints: dict[str, str] = {}  # What the index says of each file.
     for name in sorted(names, key=lambda each: each != INDEX):
@@ -194,9 +179,7 @@ def _text_of(path: str) -> str:
 
 
 def _topic(path: str, text: str, hint: str) -> Entry:
-    others = {
-        key: each for key, each in fields_of(text).items() if key not in ("name", "description")
-    }
+    others = {k: each for k, each in fields_of(text).items() if k not in ("name", "description")}
     body, description = _with_other_text(body_of(text), others), field_of(text, "description")
     name = _as_words(field_of(text, "name") or os.path.splitext(os.path.basename(path))[0])
     kind = field_of(text, "metadata.type") or field_of(text, "type")

@@ -61,9 +61,7 @@ class Import:
         versions = [entry for _, entry in memory.history()] + [found.entry for found in live]
         self._lessons = set(map(lesson_of, versions))
         self._live = {found.id: found for found in live}
-        self._latest = {
-            each["id"]: _saved(each) for each in versions if _is_made_by_dog(each["id"])
-        }
+        self._latest = {v["id"]: _saved(v) for v in versions if _is_made_by_dog(v["id"])}
         self.drafts, completer = [], Completer(memory.project)
         for number, (where, record) in enumerate(self._records.items(), 1):
             try:
@@ -82,16 +80,9 @@ class Import:
     def _take(self, record: Entry, entry: Entry) -> bool:
         """False if the record is known."""
         latest, old = self._latest.pop(entry["id"], None), self._live.get(entry["id"])
-        is_same_text = old and lesson_of(old.entry) == lesson_of(entry)
-        is_strengthened = (
-            old
-            and is_same_text
-            and _saved(entry) > old.saved
-            and any(
-                entry.get(key) and entry[key] != old.entry.get(key) for key in ("kind", "triggers")
-            )
-        )
-        is_known = lesson_of(entry) in self._lessons and not is_strengthened
+        is_known = lesson_of(entry) in self._lessons
+        if old and lesson_of(old.entry) == lesson_of(entry) and _saved(entry) > old.saved:
+            is_known = all(entry.get(k) in (None, old.entry.get(k)) for k in ("kind", "triggers"))
         if is_known or (latest is not None and _saved(entry) < latest):
             return False
         self._lessons.add(lesson_of(entry))
@@ -112,9 +103,8 @@ class Import:
             amount = counted(len(self.drafts), "learning")
         titles = (one_line(str(each.get("title") or each["body"])) for each in self.drafts)
         named = (f"- {shorten(redact(title)[0], 120)}" for title in titles)
-        lines = [
-            f"Import {amount} into {self._memory.project.name} from the {self.kind} {self.path}."
-        ]
+        project = self._memory.project.name
+        lines = [f"Import {amount} into {project} from the {self.kind} {self.path}."]
         lines += fit(named, most=_MOST_DESCRIBED, total=len(self.drafts))
         if holding := sum(bool(each.get("triggers")) for each in self.drafts):
             lines.append(f"{holding:,} of them can stop a command or an edit.")
@@ -122,17 +112,11 @@ class Import:
 
     def remarks(self, most: int) -> list[str]:
         """Which records are not taken in, or not in working order, and why."""
-        lines = (
-            [f"{self.known:,} already here, or updated or forgotten here."] if self.known else []
-        )
-        for pairs, line, more in (
-            (self.skipped, "Skipped {}: {}", "{:,} more were skipped; --json gives all."),
-            (self.broken, "Kept, but will not fire, in {}: {}", "{:,} more will not fire."),
-        ):
-            lines += fit(
-                (cut(line.format(*p), 400) for p in pairs), most=most, total=len(pairs), more=more
-            )
-        return lines
+        known = f"{self.known:,} already here, or updated or forgotten here."
+        said = [f"Skipped {where}: {why}" for where, why in self.skipped]
+        said += [f"Kept, but will not fire, in {where}: {why}" for where, why in self.broken]
+        lines = fit(map(cut, said), most=most, total=len(said), more="{:,} more; --json gives all.")
+        return [known, *lines] if self.known else lines
 
 
 def nearby_stores(project: Project) -> dict[str, str]:

@@ -96,11 +96,12 @@ def review(memory: Memory, rules_fit: bool) -> tuple[int, dict[str, list[Finding
 
 def _edited_on_two_machines(entries: list[Found]) -> list[tuple[int, int, str]]:
     at = {found.id: position for position, found in enumerate(entries)}
-    others = (
-        at.get(str(found.entry.get("conflicts_with")), own) for own, found in enumerate(entries)
-    )
-    pairs = {(min(pair), max(pair)) for pair in enumerate(others) if pair[0] != pair[1]}
-    return [(*pair, "it was edited on two machines") for pair in sorted(pairs)]
+    pairs = {
+        (min(own, other), max(own, other), "it was edited on two machines")
+        for own, found in enumerate(entries)
+        if (other := at.get(str(found.entry.get("conflicts_with")), own)) != own
+    }
+    return sorted(pairs)
 
 
 def _nuisance(found: Found) -> Finding | None:

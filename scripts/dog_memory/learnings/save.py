@@ -145,7 +145,7 @@ def followed_up(memory: Memory, savings: list[Saving]) -> list[Saving]:
 
 def _prepare(memory: Memory, completer: Completer, draft: Draft, proves: bool) -> Saving:
     old = memory.require(draft.replaces) if draft.replaces else None
-    if proves:
+    if proves and draft.fields.get("triggers"):
         draft.prove(memory.project, old.entry if old else {})
     if old and old.source == KNOWLEDGE:
         saving = Saving(draft, completer.core_memory(draft, old), KNOWLEDGE, old)
@@ -160,6 +160,8 @@ def _prepare(memory: Memory, completer: Completer, draft: Draft, proves: bool) -
 
 
 def _reasons(memory: Memory, saving: Saving, is_granting: bool) -> list[str]:
+    from dog_memory.triggers.trigger import readable_in
+
     entry, old = saving.entry, saving.old
     # The user's entry hides a teammate's that has its id or its text.
     hidden = [old]
@@ -174,7 +176,7 @@ def _reasons(memory: Memory, saving: Saving, is_granting: bool) -> list[str]:
         "keep it for all your projects": saving.scope == GLOBAL,
         "take it from your other projects": old and old.source == GLOBAL != saving.scope,
         "change a core memory of your notes": is_granting and saving.scope == KNOWLEDGE,
-        "let only you overrule it": any(each.get("strict") for each in display.triggers_of(entry)),
+        "let only you overrule it": any(each.get("strict") for each in readable_in(entry)),
         f"keep what looks like a secret ({', '.join(saving.draft.kept)})": saving.draft.kept,
         "no longer treat it as a rule": any(map(is_rule, before)) and not is_rule(entry),
         f"take away or weaken this trigger: {' '.join(lost).rstrip('.')}": lost,
@@ -186,7 +188,7 @@ def _lost_triggers(old: Entry, new: Entry) -> list[str]:
     """In words, the triggers of `old` that hold something which those of `new` might let pass."""
     if not old.get("triggers"):
         return []
-    from dog_memory.triggers.trigger import sentence_for
+    from dog_memory.triggers.trigger import readable_in, sentence_for
 
     def covers(now: Entry, was: Entry) -> bool:
         conditions = now.keys() - {"wrong", "right", "strict"}
@@ -199,8 +201,8 @@ def _lost_triggers(old: Entry, new: Entry) -> list[str]:
             and all(now[key] == was.get(key) for key in conditions - widened)
         )
 
-    kept = display.triggers_of(new)
-    lost = (was for was in display.triggers_of(old) if not any(covers(now, was) for now in kept))
+    kept = list(readable_in(new))
+    lost = (was for was in readable_in(old) if not any(covers(now, was) for now in kept))
     return list(map(sentence_for, lost))
 
 
@@ -247,7 +249,9 @@ def _additions(entry: Entry, twin: Entry) -> Entry:
     if is_rule(twin) and not is_rule(entry):
         added["kind"] = RULE
     if _lost_triggers(twin, entry):
-        both = (*display.as_written(entry), *display.as_written(twin))
+        from dog_memory.triggers.trigger import written_in
+
+        both = (*written_in(entry), *written_in(twin))
         added["triggers"] = list({jsonl.line_for(each): each for each in both}.values())
         check_size(entry | added)
     return added

@@ -13,7 +13,6 @@ from dog_memory.core.files import remove_leftovers_in, write_atomically
 from dog_memory.core.jsonl import write_json
 from dog_memory.core.paths import dog_home, is_inside
 from dog_memory.core.text import one_line, printable, shorten
-from dog_memory.learnings.display import as_written, triggers_of
 from dog_memory.learnings.draft import redacted
 from dog_memory.store.entry import (
     GLOBAL,
@@ -29,6 +28,7 @@ from dog_memory.store.entry import (
     keys_that,
 )
 from dog_memory.store.freshness import ABSENT
+from dog_memory.triggers.trigger import readable_in, written_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ def _public_part(project: Project, found: Found) -> Entry:
     commit, prints = entry["commit_sha"], fingerprints_of(entry)
     is_known = found.source != GLOBAL or git.has_commit(project.root, commit)
     # A line written by hand may hold anything under these two names.
-    triggers = [each for each in as_written(entry) if triggers_of({"triggers": [each]})]
+    triggers = [each for each in written_in(entry) if any(readable_in({"triggers": [each]}))]
     optional = {
         "cues": _portable(project, entry.get("cues")),
         "kind": is_rule(entry) and RULE,
