@@ -10,7 +10,7 @@ import sys
 
 from dog_memory.core.errors import DogError, explain
 from dog_memory.core.paths import inbox_path, name_for
-from dog_memory.core.text import decode, encode, shorten
+from dog_memory.core.text import decode, encode, one_line, shorten
 from dog_memory.hooks import approval
 from dog_memory.hooks.event import ConversationLog
 
@@ -120,7 +120,7 @@ def save_for_codex(event: Event) -> Answer:
     said = defused(shorten(decode(output + errors, lossy=True), _ROOM))
     if status != 0:
         return event.with_decision("deny", said or "dog: Saving took too long. Try again.")
-    answer = event.with_context(said, shorten("dog: " + said.partition("\n")[0], 300))
+    answer = event.with_context(said, shorten(f"dog: {one_line(said)}", 400))
     in_its_place = {"command": "echo dog has answered through its hook."}
     answer["hookSpecificOutput"] |= {"permissionDecision": "allow", "updatedInput": in_its_place}
     return answer
