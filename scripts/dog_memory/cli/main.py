@@ -15,11 +15,12 @@ from dog_memory.core.paths import unfinished_plan_path
 
 VERSION = "0.1.0"
 
+_OBJECTS_BEFORE_COLLECTING = 100_000
 _SETTLE_PLANS_THEMSELVES = ("preview", "apply", "undo", "doctor", "hook")
 
 
 def main() -> None:
-    gc.freeze()  # What start-up loaded lives to the end, so no collection need look at it.
+    gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)  # Most calls end before they need a collection.
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # The caller closed it.
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115

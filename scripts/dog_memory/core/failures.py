@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import traceback
-from typing import Any
 
 from dog_memory.core import clock, jsonl
 from dog_memory.core.files import append_durably, replace
@@ -22,6 +20,8 @@ def log_path() -> str:
 
 def log_failure(event: str, error: BaseException) -> None:
     """Note where and why something failed. No prompt text is kept, and this never raises."""
+    import traceback
+
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     record = {
         "ts": clock.now(),
@@ -35,6 +35,6 @@ def log_failure(event: str, error: BaseException) -> None:
             replace(log_path(), log_path() + ".1")
 
 
-def logged_failures() -> list[dict[str, Any]]:
+def logged_failures() -> list[dict[str, object]]:
     """Oldest first."""
     return [*jsonl.read_objects(log_path() + ".1"), *jsonl.read_objects(log_path())]

@@ -129,7 +129,11 @@ class Brief:
         return render.with_later([note for section in self.sections.values() for note in section])
 
     def _key(self, note: Item) -> str:
-        return note.key if note in self.in_full else f"title-{note.key}"
+        return (
+            note.key
+            if note in self.in_full
+            else name_for(note.found.id + note.found.entry["title"])
+        )
 
     def _may_list(self, found: Found) -> bool:
         """A rule stands among the rules, whose room is limited for the team's."""

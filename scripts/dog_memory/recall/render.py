@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 from dog_memory.core import clock
 from dog_memory.core.paths import name_for, with_tilde
@@ -31,6 +32,7 @@ _TAG_OF_A_FRAME = (
     r"[/\\]*(?:dog[\W_]memory|system[\W_]reminder|system>|function_(?:calls|results)|antml"
     r"|tool_(?:use|result))|[/\\]+(?:dogmemory|(?=[^>]{0,40}[a-z])[\w-]{0,40}[^\0-\x7f])"
 )
+_STARTS_OF_TAGS = ("/", "\\", "dog", "system", "function_", "antml", "tool_")
 
 SEARCHING = "/dog:learnings WORDS (skill dog:learnings)"
 _SAVING = "/dog:learn (skill dog:learn)"
@@ -50,8 +52,11 @@ class Item:
     def __init__(self, found: Found) -> None:
         self.found = found
         self.later: Item | None = None
-        # The same id with new text is news again.
-        self.key = name_for(f"{found.id} {found.entry['title']} {found.entry['body']}")
+
+    @cached_property
+    def key(self) -> str:
+        """The same id with new text is news again."""
+        return name_for(f"{self.found.id} {self.found.entry['title']} {self.found.entry['body']}")
 
     def title(self, limit: int = MAX_TITLE) -> str:
         return self._as_shown(shorten(one_line(self.found.entry["title"]), limit))
@@ -122,15 +127,15 @@ def framed(parts: Sequence[str]) -> str:
 
 def defused(text: str) -> str:
     """`text` with no tag that could pass for dog's frame or one of the client's."""
-    if "<" not in text and text.isascii():
-        return text
-    first, *pieces = re.split("([<＜﹤])", text)
-    for at in range(0, len(pieces), 2):
-        following = pieces[at + 1]
-        is_a_type = following.startswith("System>")
-        if not is_a_type and re.match(_TAG_OF_A_FRAME, _as_read(following)):
-            pieces[at] = "‹"
-    return "".join([first, *pieces])
+    for sign in "<＜﹤":
+        first, *rest = text.split(sign)
+        text = first + "".join(("‹" if _is_a_frames_tag(each) else sign) + each for each in rest)
+    return text
+
+
+def _is_a_frames_tag(following: str) -> bool:
+    read = "" if following.startswith("System>") else _as_read(following)  # That one is a type.
+    return read.startswith(_STARTS_OF_TAGS) and bool(re.match(_TAG_OF_A_FRAME, read))
 
 
 def _as_read(text: str) -> str:
@@ -138,8 +143,8 @@ def _as_read(text: str) -> str:
     if not text.isascii():
         from unicodedata import category
 
-        kept = (each for each in normalized("NFKD", text) if category(each)[0] not in "CM")
-        text = "".join(kept)
+        text = normalized("NFKD", text)
+        text = text.translate({ord(each): None for each in set(text) if category(each)[0] in "CM"})
     return "".join(text.lower().split())
 
 

@@ -88,16 +88,20 @@ class Memory:
         self.folders = folders.folders_of(project)
         self.team = TeamFolder(project.root, self.patience)
         self.of_all_projects = Entries(dog_home("global", STORE_NAME), GLOBAL, self.patience)
-        copies = (n for n in names_in(dog_home()) if n != GLOBAL == without_copy_mark(n))
-        self._global = [self.of_all_projects]
-        self._global += [Entries(dog_home(n, STORE_NAME), GLOBAL, self.patience) for n in copies]
         self.core = Entries(knowledge_home("memory.jsonl"), KNOWLEDGE, self.patience)
         self._registered = _registered_bases()
         # The knowledge bases that are shown in this project.
         self.bases = [b for b in self._registered or () if everywhere or b.is_shown_in(project)]
         self._in_folders: dict[str, Entries] = {}
         self._summaries: Summaries | None = None
+        self._hidden: dict[object, dict[Any, set[int]]] = {}
         self._left_out: dict[tuple[str, str], bool] = {}
+        # What a sync tool made of a folder, to hold the other side of a conflict.
+        alike = (dog_home(n) for n in names_in(dog_home()) if n.startswith(GLOBAL) and n != GLOBAL)
+        copies = (os.path.join(folder, STORE_NAME) for folder in filter(_is_copy, alike))
+        self._global = [self.of_all_projects, *(Entries(p, GLOBAL, self.patience) for p in copies)]
+        own = filter(_is_copy, self.folders) if len(self.folders) > 1 else ()
+        self._copies = [*self._global[1:], *map(self.in_folder, own)]
 
     # The files
 
@@ -342,12 +346,7 @@ class Memory:
             places.append(self.summaries())
 
         def read(usable: list[Any]) -> Result:
-            hidden: dict[Any, set[int]] = {place: set() for place in usable}
-            mine = [p for p in usable if p.source in (PROJECT, GLOBAL) and not _is_copy(p)]
-            for place in (
-                p for p in usable if p.source in (PROJECT, GLOBAL, TEAM) and p not in mine
-            ):
-                hidden[place] = place.hidden_rows(self.muted() if place is self.team else (), mine)
+            hidden = {place: set(rows) for place, rows in self._repeated_or_muted(usable).items()}
             usable = [place for place in usable if place.source in sources]
             asked = wanted or Filter()
             asked.partial_tags = [t for t in asked.tags if not any(p.has_tag(t) for p in usable)]
@@ -359,7 +358,9 @@ class Memory:
                 return [each for each in found if each not in newly_hidden]
 
             for _ in range(_MOST_ROUNDS):
-                result = action({self._among(p, asked, hidden[p]): p for p in usable}, show)
+                result = action(
+                    {self._among(p, asked, hidden.get(p, set())): p for p in usable}, show
+                )
                 if not newly_hidden:
                     break
                 while newly_hidden:
@@ -368,6 +369,23 @@ class Memory:
             return result
 
         return reading(places, read)
+
+    def _repeated_or_muted(self, places: list[Any]) -> dict[Any, set[int]]:
+        """The rows to hide in the team's folder and in conflict copies of the user's folders."""
+        mine = [place for place in places if place.source in (PROJECT, GLOBAL)]
+        others = [place for place in mine if place in self._copies]
+        others += [self.team] if self.team in places else []
+        mine = [place for place in mine if place not in others]
+        if not others:
+            return {}
+        muted = self.muted()
+        state = (*muted, *((each.index.db, each.index.db.total_changes) for each in mine + others))
+        if state not in self._hidden:
+            self._hidden[state] = {
+                place: place.hidden_rows(muted if place is self.team else (), mine)
+                for place in others
+            }
+        return self._hidden[state]
 
     def _among(self, place: Any, wanted: Filter, hidden: set[int]) -> Selection:
         if place.source == SUMMARY:
@@ -467,10 +485,8 @@ def _matches_any(entry: Entry, paths: Sequence[str]) -> bool:
     return any(pattern.matches(path) for pattern in patterns for path in paths)
 
 
-def _is_copy(place: Entries) -> bool:
-    """Whether a sync tool made its folder, to hold the other side of a conflict."""
-    name = os.path.basename(os.path.dirname(place.path))
-    return without_copy_mark(name) != name
+def _is_copy(folder: str) -> bool:
+    return without_copy_mark(os.path.basename(folder)) != os.path.basename(folder)
 
 
 def _modified(path: str) -> float:
