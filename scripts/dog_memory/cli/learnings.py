@@ -40,7 +40,7 @@ it confirms or pins it. To save a plain sentence, use `dog learn`."""
 LEARN_USAGE = """\
 dog learn [TEXT…] [--tag T] [--file P] [--rule] [--pin] [--global] [--keep-secrets] [--json]
 
-Saves TEXT, or without it what comes on stdin. Its first line is the title.
+Saves TEXT, or without it what comes on stdin. Its first line is the title. After --, all is text.
   --tag T, --file P   a tag, or a file that it is about; each may be repeated
   --rule              it holds whatever the task, so every session starts with its title
   --pin               every session starts with all of it
