@@ -1,4 +1,4 @@
-"""A knowledge base for tests, and a stand-in for the model that learns it."""
+"""A knowledge base for tests, and a scripted model that learns it."""
 
 import json
 import os

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.kb.library import Notes, files_holding, kept_at, stored
+from tests.support.launcher import LAUNCHER
 
 
 def moved(notes):
@@ -68,3 +69,10 @@ def test_another_folder_takes_nothing_from_a_missing_base(notes, dog, tmp_path, 
     shutil.rmtree(notes.folder)
     other = Notes(dog, tmp_path / "work").write({"README.md": "# Notes", **others}).add()
     assert other("scan")["pending"] == 1 + len(others) and len(notes.memories()) == 4
+
+
+def test_the_approval_names_the_settings_that_a_moved_base_keeps(notes, dog):
+    notes.add("--exclude", "db").learn()
+    command = f'"{LAUNCHER}" kb add {moved(notes).folder}'
+    answer = dog.hook("PreToolUse", tool_name="Bash", tool_input={"command": command})
+    assert "Leaves out: db" in answer["hookSpecificOutput"]["permissionDecisionReason"]

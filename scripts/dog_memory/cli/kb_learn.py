@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 
 from dog_memory.cli.output import say_json
@@ -53,6 +54,7 @@ _LONGEST_LINE = 200
 def run_scan(call: Call) -> None:
     from dog_memory.kb.scan import Scan, ScanOptions
 
+    gc.set_threshold(50_000)  # A scan keeps a record of every file, and makes few cycles.
     options = ScanOptions(
         pull=not call.has("--no-pull"),
         only=call.values("--only"),

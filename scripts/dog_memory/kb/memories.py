@@ -46,6 +46,7 @@ OUTDATED = "0-"
 # The share of their words from which two memories are one, or are shown to the model to judge.
 _SAME, _ALIKE = 0.6, 0.45
 _FEWEST_SHARED_WORDS = 6
+_LONGEST_JOINED = 2000
 _NEGATION = r"(?i)\b(?:not?|never|avoid|without)\b|n['’]t\b|[不别勿]"
 
 
@@ -147,7 +148,7 @@ class Revision:
             ):
                 continue
             share, agrees = _likeness(new, other)
-            if share >= _SAME and agrees:
+            if share >= _SAME and agrees and len(_joined(other, new)["body"]) <= _LONGEST_JOINED:
                 self.notes.append(f'"{new["title"]}" was added to the memory {other["id"]}.')
                 return other
             if share >= _ALIKE:

@@ -46,12 +46,13 @@ class Note:
     def __init__(self, base: Base, path: str, data: bytes) -> None:
         """Unreadable if the file is to be skipped."""
         self.path, self.hash = path, content_hash(data)
+        self.kind = kind_of(path)
         self.is_markdown = path.lower().endswith(frontmatter.MARKDOWN)
         # Empty if the text is simply the file's. Else it changes when the file is read differently.
         self.read_as = ""
         # For a PDF that only the model's Read tool can open: what to tell it in place of the text.
         self.how_to_open = ""
-        is_costly = len(data) > _QUICKLY_READ or kind_of(path) != "text"
+        is_costly = len(data) > _QUICKLY_READ or self.kind != "text"
         is_cached = is_costly and self._load(base)
         if not is_cached:
             self.text: str = self._read(base, data)
@@ -81,9 +82,9 @@ class Note:
         except NeedsPdfReader as error:
             text, file = "", base.file(self.path)
             self.how_to_open = f"Open {file} with the Read tool. It has no text here: {error}."
-        if kind_of(self.path) == "pdf":  # Its text depends on the machine's pdftotext.
+        if self.kind == "pdf":  # Its text depends on the machine's pdftotext.
             self.read_as = f"pdf-{reader.VERSION}"
-        elif kind_of(self.path) != "text" or not _is_verbatim(text, data):
+        elif self.kind != "text" or not _is_verbatim(text, data):
             self.read_as = _checksum(encode(text)).decode()
         # A control character could split a secret, so those go first. Lines stay as they are.
         if not text.replace("\n", "").replace("\t", "").isprintable():
@@ -137,8 +138,9 @@ def content_hash(data: bytes) -> str:
 
 
 def _is_verbatim(text: str, data: bytes) -> bool:
-    plain = decode(data, lossy=True)
-    return text == plain or text.split() == plain.replace("\0", "").split()
+    if encode(text) == data:
+        return True
+    return text.split() == decode(data, lossy=True).replace("\0", "").split()
 
 
 def _checksum(data: bytes, start: int = 0) -> bytes:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-import shutil
 
 from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, explain
@@ -126,7 +125,7 @@ def unregister(memory: Memory, base: Base, *, purge: bool) -> None:
     with FullText(base).lock():
         with summaries, core:
             learned = {p: each.partition(" ")[0] for p, each in summaries.versions(base).items()}
-            Departures(base, learned, {}).follow(memory, (), lambda: None)
+            Departures(base, learned, ()).follow(memory, (), lambda: None)
             core.write(retire=memories_of(core, base), reason=WITHDRAWN)
             if purge:
                 _rewrite(core.history_path, base.path, lambda _: None)
@@ -246,9 +245,9 @@ def _drop(base: Base, *, purge: bool) -> None:
     text.index.discard()
     text.discard_older_index()
     keep_extracts(base, ())
-    for name in ("queue.json", "run.json", "run.jsonl"):
+    for name in names_in(base.state_path()) if purge else ("queue.json", "run.json", "run.jsonl"):
         remove(base.state_path(name))
-    if purge:
-        shutil.rmtree(base.state_path(), ignore_errors=True)
+    with contextlib.suppress(OSError):
+        os.rmdir(base.state_path())
     with locked(lock_path(bases.config_path())):
         bases.save([each for each in bases.registered() if each.path != base.path])

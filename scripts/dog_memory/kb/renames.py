@@ -17,8 +17,9 @@ from dog_memory.store.entry import as_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Iterator
+    from collections.abc import Callable, Collection, Iterable, Iterator
 
+    from dog_memory.kb.fulltext import Seen
     from dog_memory.store.bases import Base
     from dog_memory.store.entries import Entries
     from dog_memory.store.entry import Entry
@@ -29,8 +30,8 @@ if TYPE_CHECKING:
 class Departures:
     """What became of the files that are no longer where they were."""
 
-    def __init__(self, base: Base, departed: dict[str, str], arrived: dict[str, str]) -> None:
-        """Match what `departed`, or is long gone, with what `arrived`. Both map paths to hashes."""
+    def __init__(self, base: Base, departed: dict[str, str], arrived: Iterable[Seen]) -> None:
+        """Match what `departed`, given with its hash, or is long gone, with what `arrived`."""
         self._base = base
         # The new path of each old one.
         self.renamed: dict[str, str] = {}
@@ -38,12 +39,12 @@ class Departures:
         self.removed: dict[str, str] = {}
         # For each path whose content is back, its line of gone.jsonl.
         self.returned: dict[str, Record] = {}
-        gone = gone_files(base.state_path("gone.jsonl")) if arrived else []
+        gone = gone_files(base.state_path("gone.jsonl"))
         holders: dict[str, dict[str, None]] = defaultdict(dict)
         named: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for path in sorted(arrived) if departed or gone else ():
-            holders[arrived[path]][path] = None
-            named[arrived[path], path.rpartition("/")[2]].append(path)
+        for seen in sorted(arrived) if departed or gone else ():
+            holders[seen.hash][seen.path] = None
+            named[seen.hash, seen.path.rpartition("/")[2]].append(seen.path)
 
         def claim(old: str, content: str) -> str:
             """Among copies, the one with the old path comes first, then one with the old name."""

@@ -7,6 +7,7 @@ import math
 import os
 import time
 from collections import defaultdict, namedtuple
+from itertools import filterfalse
 
 from dog_memory.core import clock
 from dog_memory.core.errors import DogError
@@ -178,10 +179,10 @@ class Scan:
         known = {path: seen.hash for path, seen in missing.items() if not seen.problem}
         known |= {path: learned[path].partition(" ")[0] for path in learned.keys() - present.keys()}
         departed = {path: each for path, each in known.items() if not is_out_of_reach(path)}
-        arrived = {p: seen.hash for p, seen in present.items() if not self._is_same_file(seen)}
+        arrived = filterfalse(self._is_same_file, present.values())
         departures = Departures(self._base, departed, arrived)
         # An index that could not be written still has files whose move was followed long ago.
-        kept = {present[path].hash for path in present.keys() - arrived.keys()} if departed else ()
+        kept = {each.hash for each in present.values() if departed and self._is_same_file(each)}
         vanished = {
             path
             for path, content in departures.removed.items()
@@ -338,6 +339,6 @@ def _read(text: FullText, path: str, stamp: str, before: Seen | None) -> Seen:
         known = ("", "") if data is None else (stamp, note.content_hash(data))
         return Seen(path, *known, str(error), "", 0, 0, 0)
     text.drop([path] if before else ())
-    has_headings = read.is_markdown or reader.kind_of(path) == "document"
+    has_headings = read.is_markdown or read.kind == "document"
     text.add_sections(read, note.sections(read.text, has_headings))
     return Seen(path, stamp, read.hash, "", read.version, *batch.cost_of(read, len(data)))
