@@ -76,3 +76,13 @@ def test_the_approval_names_the_settings_that_a_moved_base_keeps(notes, dog):
     command = f'"{LAUNCHER}" kb add {moved(notes).folder}'
     answer = dog.hook("PreToolUse", tool_name="Bash", tool_input={"command": command})
     assert "Leaves out: db" in answer["hookSpecificOutput"]["permissionDecisionReason"]
+
+
+def test_a_moved_clone_takes_its_own_memories_and_a_removed_one_keeps_them(notes, dog, tmp_path):
+    notes.learn()
+    clone = Notes(dog, shutil.copytree(notes.folder, tmp_path / "clone")).add()
+    before, clone = ids(clone), moved(clone).add()
+    assert ids(clone) == before and len(dog.json("kb", "status")["bases"]) == 2
+    dog("kb", "remove", clone.folder)
+    assert notes("scan")["notes"] == []
+    assert clone.add().learn() == [] and ids(clone) == before

@@ -31,7 +31,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from dog_memory.learnings.save import Draft
+    from dog_memory.learnings.draft import Draft
     from dog_memory.search.candidates import Selection
     from dog_memory.store.bases import Base
     from dog_memory.store.entries import Entries

@@ -21,7 +21,7 @@ from dog_memory.kb.fulltext import FullText
 from dog_memory.kb.memories import Revision
 from dog_memory.kb.note import Note, read_note
 from dog_memory.kb.walk import path_in
-from dog_memory.learnings.save import Draft, check_size
+from dog_memory.learnings.draft import Draft, check_size
 from dog_memory.store import bases
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_list, as_text, is_true

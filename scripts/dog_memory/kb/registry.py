@@ -178,25 +178,24 @@ def _check_folder(spelled: str, path: str) -> None:
 
 
 def _earlier_places(base: Base, summaries: Summaries) -> list[str]:
-    """The other values of "base", in summaries live or put away, that describe these notes.
+    """The other values of "base" whose summaries describe these notes.
 
-    Of those that are registered there is one at most, and none once `base` has summaries.
+    Lines of no registered base always count. Failing those, a base without summaries of its own
+    takes after one that was removed, else one that is missing, else one that is still there.
     """
-    registered = {each.key: each.path for each in bases.registered()}
+    registered = {each.path: each for each in bases.registered()}
     samples = summaries.samples(_SAMPLE, but=base) if summaries.signature() else {}
-    for key in set(names_in(knowledge_home("bases"))) - {*registered, base.key}:
+    strays = [each for each in samples if each not in registered and holds(base, samples[each])]
+    is_put_away = os.path.exists(base.state_path("gone.jsonl"))
+    if strays or is_put_away or (summaries.signature() and summaries.has_records(base)):
+        return strays
+    for key in names_in(knowledge_home("bases")):
         for line in gone_files(knowledge_home("bases", key, "gone.jsonl")):
             place = line["records"] and line["records"][0].get("base")
-            if isinstance(place, str) and name_for(place) == key:
+            if isinstance(place, str) and name_for(place) == key and place not in registered:
                 samples.setdefault(place, {})[line["path"]] = line["hash"]
-    others = [
-        each for each in samples if each not in registered.values() and holds(base, samples[each])
-    ]
-    if others or not samples or summaries.count(base):
-        return others
-    return [each for each in samples if each in registered.values() and holds(base, samples[each])][
-        :1
-    ]
+    found = (each for each in samples if holds(base, samples[each]))
+    return sorted(found, key=lambda each: (each in registered, os.path.isdir(each)))[:1]
 
 
 def _move(memory: Memory, place: str, base: Base) -> None:

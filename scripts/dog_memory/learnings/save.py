@@ -31,8 +31,6 @@ if TYPE_CHECKING:
     from dog_memory.store.memory import Memory
     from dog_memory.triggers.proof import Replay
 
-__all__ = ["Draft", "check_size"]
-
 MOST_COMPARED = 10
 # What was counted as told again this recently was counted by the prompt hook, for this correction.
 _ONE_CORRECTION_SECONDS = 600

@@ -91,6 +91,9 @@ class Summaries(Mirror):
         samples = [list(records.values()) for records in found if records]
         return {some[0]["base"]: {each["path"]: each["hash"] for each in some} for some in samples}
 
+    def has_records(self, base: Base) -> bool:
+        return bool(self.query("SELECT 1 FROM records WHERE base = ? LIMIT 1", [base.key]))
+
     def versions(self, base: Base) -> dict[str, str]:
         """For each file with a record, the `version_of` what it describes."""
         return dict(self.query("SELECT path, hash FROM records WHERE base = ?", [base.key]))
