@@ -5,17 +5,18 @@ Search cannot tell that "add a param type" calls for "must run on 3.7". The mode
 
 from __future__ import annotations
 
+from collections import Counter
 from itertools import zip_longest
 
 from dog_memory.core import git
 from dog_memory.core.paths import name_for
 from dog_memory.core.settings import Settings
-from dog_memory.core.text import counted, fit, printable
+from dog_memory.core.text import counted, fit, one_line, printable, shorten
 from dog_memory.recall import render
 from dog_memory.recall.render import Item
 from dog_memory.recall.select import LESSONS, attach_later
 from dog_memory.store import usage
-from dog_memory.store.entries import PINNED, RULES, Filter
+from dog_memory.store.entries import PINNED, RULES, Filter, domain_of
 from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, is_rule
 
 TYPE_CHECKING = False
@@ -32,6 +33,7 @@ _OWN = (PROJECT, GLOBAL)
 _LONGEST_PIN, _LONGEST_NEW, _LEAST_NEW, _LONGEST_RULE, _LONGEST_OTHER = 900, 450, 200, 300, 120
 _NEWEST, _MOST_CHANGING, _MOST_USED = 3, 5, 10
 _SHORTEST_LINE, _USUAL_LINE = 12, 40
+_LONGEST_MEMORY, _NO_DOMAIN = 100, "Other"
 _GIT_STATUS_SECONDS = 0.3
 _LEFT_OUT = "{:,} more not shown. "
 _LOOK_FURTHER = f"For a title's full text, or to look further: {render.SEARCHING}."
@@ -95,9 +97,7 @@ class Brief:
         self._list(CHANGING, titles[: len(changing)], self._room, _LONGEST_OTHER)
         self._list(OTHERS, titles, self._room, _LONGEST_OTHER)
         if memory.bases:
-            from dog_memory.kb.overview import describe
-
-            self.overview = printable(describe(memory, self._room - 1))
+            self.overview = printable(_overview(memory, self._room - 1))
 
     def text(self, known: Collection[str] = ()) -> str:
         """Without the parts whose `keys` the conversation holds already."""
@@ -200,3 +200,35 @@ def rules_left_out(memory: Memory) -> int:
 def brief_text(memory: Memory, settings: Settings) -> str:
     """What a new session would be told."""
     return brief_for(memory, settings).text() if settings.recalls("session_start") else ""
+
+
+def _overview(memory: Memory, characters: int) -> str:
+    """Where the bases are, then the newest titles that fit, then the other titles' domains."""
+    from dog_memory.store.bases import LOCATION
+
+    heading = one_line(f"Knowledge base: {', '.join(base.path for base in memory.bases)}")
+    if len(heading) > characters:
+        return ""
+    room = characters - len(heading)
+    most = room // _SHORTEST_LINE + len(memory.bases)
+    newest = memory.newest(most, sources=[KNOWLEDGE]).found
+    titles = [each.entry["title"] for each in newest if each.entry.get("category") != LOCATION]
+    lines = fit([f"\n- {shorten(one_line(each), _LONGEST_MEMORY)}" for each in titles], room, gap=0)
+    if len(lines) == len(titles) and len(newest) < most:
+        return heading + "".join(lines)
+
+    domains = Counter({name or _NO_DOMAIN: count for name, count in memory.domains().items()})
+    lines = fit(lines, room - len(_by_domain(domains, room // 2)), gap=0)
+    domains -= Counter(domain_of(title) or _NO_DOMAIN for title in titles[: len(lines)])
+    listed = "".join(lines)
+    return heading + listed + _by_domain(domains, room - len(listed))
+
+
+def _by_domain(domains: Counter[str], room: int) -> str:
+    opening = f"\n{counted(sum(domains.values()), 'more memory', 'more memories')}, on"
+    closing = " and more."
+    counts = [f" {one_line(name)} ({count:,})," for name, count in domains.most_common()]
+    shown = fit(counts, room - len(opening) - len(closing), gap=0)
+    if not shown:
+        return ""
+    return opening + "".join(shown)[:-1] + (closing if len(shown) < len(counts) else ".")
