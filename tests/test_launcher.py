@@ -9,8 +9,8 @@ import pytest
 
 from tests.support.launcher import LAUNCHER
 
-DRAFT = '{"body": "Use bun"}'
-SAVED = 'Saved to learnings.jsonl: "Use bun"\n'
+DRAFT = '{"body": "Use bun", "id": "3f9a1c07be"}'
+SAVED = 'Saved to learnings.jsonl: "Use bun"\n  id: 3f9a1c07be\n'
 WORKING = f'exec "{sys.executable}" "$@"'
 
 
