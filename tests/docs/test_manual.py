@@ -56,7 +56,7 @@ def test_a_recall_looks_as_shown(dog):
 
 
 def test_the_settings_shown_are_all_the_defaults(home):
-    text = block("docs/settings.md", "json", "recall")
+    text = block("docs/reference.md", "json", "recall")
     (home / ".dog").mkdir()
     (home / ".dog/config.json").write_text(text)
     settings = Settings()
@@ -67,7 +67,7 @@ def test_the_settings_shown_are_all_the_defaults(home):
 
 @pytest.mark.parametrize("verb", VERBS)
 def test_every_verb_is_listed(verb):
-    assert re.search(rf"`{verb}\b", text_of("docs/command-line.md"))
+    assert re.search(rf"`{verb}\b", text_of("docs/reference.md"))
 
 
 def anchors_in(path):

@@ -100,7 +100,7 @@ def test_a_knowledge_base_resumes_its_run_and_learns_nothing_twice(dog, home):
 
 
 def test_the_manual_names_every_file_and_key():
-    page = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     words = {
         word for span in re.findall(r"`([^`\n]+)`", page) for word in re.split(r"[^\w-]", span)
     }
