@@ -1,6 +1,17 @@
 """Prints the tables of docs/benchmarks.md. Run: python3 -m tests.benchmarks"""
 
-from tests.benchmarks import digest, growth, knowledge, learning, page, quality, speed, tasks, triggers, week
+from tests.benchmarks import (
+    digest,
+    growth,
+    knowledge,
+    learning,
+    page,
+    quality,
+    speed,
+    tasks,
+    triggers,
+    week,
+)
 
 for benchmark in (quality, tasks, week, triggers, speed, knowledge, learning, growth, digest, page):
     benchmark.main()

@@ -10,8 +10,8 @@ from dog_memory.edits.edit import with_replacement, with_rule
 from dog_memory.formats.reader import text_from_bytes
 from dog_memory.hooks.typed import split_typed
 from dog_memory.kb.note import sections, spans
-from dog_memory.learnings.draft import with_extracted
 from dog_memory.learnings.comparing import Stance
+from dog_memory.learnings.draft import with_extracted
 from dog_memory.recall.render import defused
 from dog_memory.search.words import terms
 from dog_memory.session.corrections import is_correction
