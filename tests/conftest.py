@@ -16,7 +16,7 @@ def home(tmp_path_factory, monkeypatch):
     """A throwaway home, and an environment that knows no client and no git configuration."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("CLAUDE", "GIT_", "XDG_", "ANTHROPIC", "DOG_PYTHON")):
+        if name.startswith(("CLAUDE", "CODEX", "GIT_", "XDG_", "ANTHROPIC", "DOG_PYTHON")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -116,8 +116,8 @@ def test_an_interrupted_apply_is_settled(dog, repo, is_committed, outcome, conte
 
 def test_a_broken_trigger_is_named(dog, home):
     add_lines(store_in(home), six_keys("No logs", triggers=[{"edit": "*.ts", "adds": "log("}]))
-    (fault,) = faults(dog)
-    assert '"No logs"' in fault and "trigger 1" in fault and "dog forget " in fault
+    (note,) = [each for each in dog.json("doctor")["notes"] if '"No logs"' in each]
+    assert "trigger 1" in note and "dog forget " in note
 
 
 def test_a_conflict_copy_is_named(dog, home):

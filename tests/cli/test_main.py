@@ -25,9 +25,9 @@ def test_every_verb_explains_itself(dog, verb):
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [
-        ("serach", 2, 'Unknown verb "serach". Use one of: save, search'),
+        ("serach", 2, 'Unknown verb "serach". Use one of: learn, save, search'),
         ("save", 2, "Give one FILE. Usage: dog save FILE"),
-        ("save a b", 2, "Give one FILE"),
+        ("save use uv", 2, "dog learn"),
         ("save - --jsn", 2, 'Unknown option "--jsn"'),
         ("save absent.json", 1, "Cannot read absent.json: No such file"),
         ("save .", 1, "Is a directory"),

@@ -101,7 +101,7 @@ def test_inside_claude_code_the_user_is_asked_first(dog, hooks):
 
 def test_the_hooks_reach_dog_after_an_update_or_a_move(dog, home, hooks, tmp_path):
     def install(name):
-        for part in ("scripts", "hooks", "codex", "references"):
+        for part in ("scripts", "hooks", "references"):
             shutil.copytree(ROOT / part, tmp_path / name / part)
         return tmp_path / name
 

@@ -158,7 +158,7 @@ def check_triggers(checkup: Checkup, memory: Memory) -> None:
     checkup.facts["broken_triggers"] = [{"id": each.id, "why": why} for each, why in broken]
     for each, problem in broken:
         verb = "mute" if each.source == TEAM else "forget"
-        checkup.faults.append(
+        checkup.notes.append(
             f'In "{shorten(each.entry["title"], 80)}" (id: {each.id}), dog passes over'
             f" {problem.rstrip('.')}. Mend it, or run {remedy(verb)} {each.id}"
         )

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from dog_memory.cli.verbs import Call, Verb
-from dog_memory.core.errors import DogError, in_client
+from dog_memory.core.errors import DogError, in_claude_code
 from dog_memory.core.files import write_atomically
 from dog_memory.core.paths import cache_path, read_start, with_tilde
 from dog_memory.core.text import counted, encode
@@ -27,7 +27,7 @@ def run_view(call: Call) -> None:
     output = call.value("--output")
     path = cache_path("view", "memory.html") if output is None else _writable(output)
     # Inside Claude Code, the approval hook has asked.
-    if not (call.has("--force") or in_client()) and describe_view(call):
+    if not (call.has("--force") or in_claude_code()) and describe_view(call):
         raise DogError(
             f"{path} holds something other than dog's page, so it was left alone."
             " Give --output another name, or add --force to overwrite it."

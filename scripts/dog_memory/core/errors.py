@@ -18,13 +18,20 @@ class BusyError(DogError):
     """Another process holds a lock for longer than the caller will wait."""
 
 
-def in_client() -> bool:
+def in_claude_code() -> bool:
     return "CLAUDECODE" in os.environ or "CLAUDE_PLUGIN_ROOT" in os.environ
 
 
+def in_client() -> bool:
+    """Whether an agent, and not a person, is calling: Claude Code's or Codex's."""
+    return in_claude_code() or "CODEX_THREAD_ID" in os.environ
+
+
 def remedy(verb: str) -> str:
-    """How the reader runs `verb`: inside the client `dog` is not on PATH."""
-    return f"/dog:memory {verb}" if in_client() else f"dog {verb}"
+    """How the reader runs `verb`: inside a client `dog` is not on PATH."""
+    if in_claude_code():
+        return f"/dog:memory {verb}"
+    return f"~/.dog/bin/dog {verb}" if in_client() else f"dog {verb}"
 
 
 def explain(error: DogError | OSError) -> str:
@@ -37,7 +44,12 @@ def explain(error: DogError | OSError) -> str:
         return f"{cause}. Free some disk space and try again."
     if error.errno in (errno.EROFS, errno.EPERM, errno.EACCES):
         advice = f"{cause}. Check its permissions."
-        if in_client() or error.errno == errno.EROFS:
+        if in_client() and not in_claude_code():
+            advice += (
+                " Under Codex's sandbox, a save works only alone on its command line."
+                " The user can run any other command in a terminal."
+            )
+        elif in_client() or error.errno == errno.EROFS:
             advice += (
                 ' Under the sandbox, add "~/.dog" and "~/.keep-learning" to'
                 " sandbox.filesystem.allowWrite in Claude Code's settings.json."

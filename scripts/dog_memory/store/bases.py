@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from dog_memory.core import jsonl
-from dog_memory.core.errors import DogError, in_client
+from dog_memory.core.errors import DogError, in_claude_code
 from dog_memory.core.paths import is_path, knowledge_home, name_for, with_tilde
 from dog_memory.core.text import decode, encode, normalized
 from dog_memory.store.entry import as_list, as_text, is_true
@@ -151,7 +151,7 @@ def choose(spelled: str | None) -> Base:
 
 
 def none_registered() -> str:
-    how = 'Say "keep learning"' if in_client() else "Run `dog kb add PATH`"
+    how = 'Say "keep learning"' if in_claude_code() else "Run `dog kb add PATH`"
     return f"No knowledge base is registered. {how} to add one."
 
 

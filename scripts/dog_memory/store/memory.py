@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from dog_memory.core import jsonl
-from dog_memory.core.errors import DogError, in_client
+from dog_memory.core.errors import DogError, in_claude_code, remedy
 from dog_memory.core.files import Lock, allow_many_open_files, locked
 from dog_memory.core.paths import dog_home, knowledge_home, lock_path, names_in, state_path
 from dog_memory.core.remotes import without_copy_mark
@@ -416,7 +416,7 @@ def revising() -> Lock:
 
 
 def unknown_id(entry_id: str) -> DogError:
-    search = "/dog:learnings" if in_client() else "dog search"
+    search = "/dog:learnings" if in_claude_code() else remedy("search")
     return DogError(f'Nothing in this project has the id "{entry_id}". Find ids with {search}.')
 
 
