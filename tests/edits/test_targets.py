@@ -3,7 +3,7 @@ import json
 import pytest
 
 from dog_memory.core.errors import DogError
-from dog_memory.edits.targets import memory_folders
+from dog_memory.core.settings import memory_folders
 from tests.edits.plans import doc, put, rule, skill, snapshot
 
 

@@ -101,7 +101,7 @@ def _wanted(call: Call) -> Filter:
 
 
 def _in_client_memory(call: Call) -> list[Found]:
-    from dog_memory.edits.targets import memory_folders
+    from dog_memory.core.settings import memory_folders
 
     folders = list(filter(names_in, memory_folders(call.project())))
     if not folders:

@@ -112,7 +112,9 @@ def _own_files() -> Files:
     versions = shlex.quote(str(PLUGIN.parent)) + "/*" if is_versioned else ""
     launcher = _LAUNCHER.format(folder=shlex.quote(str(PLUGIN)), versions=versions)
     reference = "references/triggers.md"
-    text = decode(_read(PLUGIN / "references/codex-skill.md")).replace("$DOG", shlex.quote(launcher_path()))
+    text = decode(_read(PLUGIN / "references/codex-skill.md")).replace(
+        "$DOG", shlex.quote(launcher_path())
+    )
     text = text.replace("name: dog", f"name: {Path(skill).parent.name}", 1)
     return {
         launcher_path(): encode(launcher),

@@ -1,10 +1,20 @@
-"""~/.dog/config.json. A wrong setting falls back to its default and is reported, never fatal."""
+"""Settings: dog's own in ~/.dog/config.json, and the one that dog needs of Claude Code's.
+
+A wrong setting falls back to its default, and is never fatal.
+"""
 
 from __future__ import annotations
 
+import os
+import sys
+
 from dog_memory.core.errors import DogError, explain
 from dog_memory.core.jsonl import read_json
-from dog_memory.core.paths import dog_home
+from dog_memory.core.paths import claude_home, dog_home, filed_as, is_inside, is_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dog_memory.core.project import Project
 
 # The client replaces longer hook context with a preview.
 MAX_CHARACTERS = 10_000
@@ -28,6 +38,10 @@ _OF_TWO_WORDS = {
     part.replace("_", ""): part for name in DEFAULTS for part in name.split(".") if "_" in part
 }
 _SWITCHES = {"true": 1, "on": 1, "yes": 1, "1": 1, "false": 0, "off": 0, "no": 0, "0": 0}
+_MANAGED_SETTINGS = {
+    "darwin": "/Library/Application Support/ClaudeCode/managed-settings.json",
+    "win32": "C:/Program Files/ClaudeCode/managed-settings.json",
+}.get(sys.platform, "/etc/claude-code/managed-settings.json")
 
 
 class Settings:
@@ -76,3 +90,19 @@ def _usual(name: str) -> str:
     """`name` as DEFAULTS has it, if it differs only as sessionStart and Session-Start do."""
     parts = (part.strip().lower() for part in name.lstrip(".").split("."))
     return ".".join(_OF_TWO_WORDS.get("".join(filter(str.isalnum, part)), part) for part in parts)
+
+
+def memory_folders(project: Project) -> list[str]:
+    """Where Claude Code keeps its own memory of this project. The folders may not exist."""
+    names = ("settings.local.json", "settings.json")
+    local = (os.path.join(project.root, ".claude", name) for name in names)
+    for path in filter(os.path.isfile, (_MANAGED_SETTINGS, *local, claude_home("settings.json"))):
+        try:
+            folder = os.path.expanduser(read_json(path)["autoMemoryDirectory"])
+        except (DogError, OSError, ValueError, LookupError, TypeError):
+            continue
+        # As in the client: no relative path, and not the home folder or one above it.
+        if os.path.isabs(folder) and not is_inside(os.path.expanduser("~"), folder):
+            return [os.path.normpath(folder)] if is_path(folder) else []
+    filed = {filed_as(root) for root in (project.root, project.main_root)}
+    return [claude_home("projects", name, "memory") for name in sorted(filed)]

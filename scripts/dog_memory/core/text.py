@@ -111,6 +111,12 @@ def shorten(text: str, limit: int) -> str:
     return (kept[:space] if space > 0 else kept).rstrip() + "…"
 
 
+def both_ends(text: str, limit: int) -> str:
+    """Like `shorten`, but cuts out the middle: a request or a cause often stands at the end."""
+    half = (limit - len(" […] ")) // 2
+    return text if len(text) <= limit else f"{text[:half]} […] {text[-half:]}"
+
+
 def fit(
     texts: Iterable[str],
     room: float = ANY,

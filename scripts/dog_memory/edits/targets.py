@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 import re
 import stat
-import sys
 from collections.abc import Iterator
 
-from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.git import git
-from dog_memory.core.paths import claude_home, filed_as, is_inside, is_path, names_in, with_tilde
+from dog_memory.core.paths import claude_home, is_inside, names_in, with_tilde
 from dog_memory.core.project import Project
+from dog_memory.core.settings import memory_folders
 from dog_memory.core.text import decode_for_editing
 from dog_memory.edits.markdown import Kind, Outline, parse_outline, split_lines
 
@@ -21,10 +20,6 @@ TEXT_EXTENSIONS = (".md", ".markdown", ".mdx", ".txt")
 SHARED_FILES = ("CLAUDE.md", os.path.join(".claude", "CLAUDE.md"))
 LOCAL_FILE = "CLAUDE.local.md"
 AGENTS_FILE = "AGENTS.md"
-_MANAGED_SETTINGS = {
-    "darwin": "/Library/Application Support/ClaudeCode/managed-settings.json",
-    "win32": "C:/Program Files/ClaudeCode/managed-settings.json",
-}.get(sys.platform, "/etc/claude-code/managed-settings.json")
 _IMPORT_DEPTH = 5
 # A code span, or else what the client takes for an import, also within emphasis or a link.
 _IMPORT = re.compile(r"`+[^`]*`+|(?<!\S)([*_\[>]{0,4})@((?=[\w./~])(?:\\ |[^\s`*\]])*[\w/])")
@@ -120,21 +115,6 @@ def project_files(project: Project) -> list[str]:
 
 def instruction_files(project: Project) -> list[str]:
     return with_imports(project_files(project) + user_files() + _files_above(project.root))
-
-
-def memory_folders(project: Project) -> list[str]:
-    """Where the client keeps its own memory of this project. The folders may not exist."""
-    local = (_join(project, ".claude", name) for name in ("settings.local.json", "settings.json"))
-    for path in (_MANAGED_SETTINGS, *local, claude_home("settings.json")):
-        try:
-            folder = os.path.expanduser(jsonl.loads(read_text(path))["autoMemoryDirectory"])
-        except (ValueError, LookupError, TypeError):
-            continue
-        # As in the client: no relative path, and not the home folder or one above it.
-        if os.path.isabs(folder) and not is_inside(os.path.expanduser("~"), folder):
-            return [os.path.normpath(folder)] if is_path(folder) else []
-    names = {filed_as(root) for root in (project.root, project.main_root)}
-    return [claude_home("projects", name, "memory") for name in sorted(names)]
 
 
 def memory_files(project: Project) -> list[str]:

@@ -12,8 +12,8 @@ from dog_memory.core import clock
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import dog_home, names_in
 from dog_memory.core.secrets import redact
+from dog_memory.core.settings import memory_folders
 from dog_memory.core.text import counted, fit, one_line, shorten
-from dog_memory.edits.targets import memory_folders
 from dog_memory.learnings import foreign
 from dog_memory.learnings.display import cut, shown_path
 from dog_memory.learnings.draft import Completer, Draft

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from dog_memory.core import clock
 from dog_memory.core.paths import inbox_path
 from dog_memory.core.secrets import redact
+from dog_memory.core.text import both_ends
 from dog_memory.search.words import is_unspaced, terms
 from dog_memory.session.corrections import is_correction
 from dog_memory.session.prompts import own_sentences
@@ -136,14 +137,6 @@ def find_failed_rules(groups: list[Repeat], memory: Memory) -> None:
         last.rules = [r for r in guidance.rules_on(text, recurring) if r.saved <= said]
 
 
-def ends_of(text: str, limit: int) -> str:
-    """At most `limit` characters from both ends, where requests and error causes stand."""
-    if len(text) <= limit:
-        return text
-    half = (limit - len(" […] ")) // 2
-    return f"{text[:half]} […] {text[-half:]}"
-
-
 class _Newest(Generic[T]):
     """The newest items that fit in MAX_KEPT characters."""
 
@@ -260,12 +253,12 @@ class _DigestBuilder:
 
 def _trimmed(text: str, limit: int) -> str:
     """With a margin for `_clean` to cut, since half a secret would no longer be recognised."""
-    return ends_of(text, limit + 2 * LONGEST_SECRET)
+    return both_ends(text, limit + 2 * LONGEST_SECRET)
 
 
 @lru_cache(maxsize=4)
 def _clean(text: str, limit: int) -> str:
-    return ends_of(redact(text)[0], limit) if text else ""
+    return both_ends(redact(text)[0], limit) if text else ""
 
 
 def _words_of(command: str) -> set[str]:

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dog_memory.core.paths import with_tilde
-from dog_memory.core.text import counted, fit, one_line
-from dog_memory.session.digest import Digest, Failure, Prompt, Repeat, ends_of
+from dog_memory.core.text import both_ends, counted, fit, one_line
+from dog_memory.session.digest import Digest, Failure, Prompt, Repeat
 
 BUDGET = 27_000
 MAX_WORDINGS = 3
@@ -85,7 +85,7 @@ def _sections(digest: Digest, repeats: list[Repeat] | None) -> list[_Section]:
     others = (_prompt(each, 400, dated) for each in single if not (each.about or each.correction))
     is_sorted = any(each.correction or each.about for each in digest.prompts)
     repeated = [_repeat(each) for each in repeats or []]
-    files = [f"- {one_line(ends_of(with_tilde(path), 200))}" for path in digest.files]
+    files = [f"- {one_line(both_ends(with_tilde(path), 200))}" for path in digest.files]
     return [
         _Section("Corrections given more than once", "repeated correction", repeated, 0, True),
         _Section("Likely corrections and preferences", "correction", _once(corrections), 0.2),
@@ -137,7 +137,7 @@ def _failure(failure: Failure) -> str:
 
 def _quoted(text: str, limit: int) -> str:
     """On one line and in quotes, so that it cannot pass for a part of the digest."""
-    return json.dumps(ends_of(one_line(ends_of(text, 4 * limit)), limit), ensure_ascii=False)
+    return json.dumps(both_ends(one_line(both_ends(text, 4 * limit)), limit), ensure_ascii=False)
 
 
 def _once(items: Iterable[str]) -> list[str]:
