@@ -74,7 +74,7 @@ def before_subagent(event: Event) -> None:
         found = select.about_prompt(event.memory(), event.text("tool_input", "prompt"))
         kind = event.text("tool_input", "subagent_type") or "general-purpose"
         ids = ",".join(each.id for each in found)
-        _tasks_of(event, kind).claim([f"{time.time()}:task:{ids}"])
+        _tasks_of(event, kind).append([f"{time.time()}:task:{ids}"])
 
 
 def on_subagent_start(event: Event) -> Answer:
@@ -91,15 +91,16 @@ def on_task(event: Event) -> Answer:
     """Nothing tells apart subagents of one kind that start together, so they share what waits."""
     log = _tasks_of(event, event.text("agent_type"))
     tasks: list[list[str]] = []
-    steps, waiting, latest = log.keys(), 0, 0.0
-    for moment, step, listed in (each.split(":") for each in steps if each.count(":") == 2):
-        if step == "task":
-            if not waiting or float(moment) > latest + _TASK_SECONDS:
-                tasks, waiting = [], 0
+    started = 0
+    for moment, step, listed in (each.split(":") for each in log.keys() if each.count(":") == 2):
+        if step == "start":
+            started += 1
+        elif float(moment) > time.time() - _TASK_SECONDS:
             tasks.append(listed.split(","))
-        waiting, latest = waiting + 1 if step == "task" else max(waiting - 1, 0), float(moment)
-    log.claim([f"{time.time()}:start:"])
-    ids = [each for alike in zip_longest(*tasks) for each in alike if each and waiting]
+        if started >= len(tasks):
+            tasks, started = [], 0
+    log.append([f"{time.time()}:start:"])
+    ids = [each for alike in zip_longest(*tasks) for each in alike if each]
     return recall(event, "prompt", lambda each: filter(None, map(each.get, ids))) if ids else {}
 
 
