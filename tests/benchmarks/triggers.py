@@ -12,7 +12,8 @@ sys.path.insert(0, str(ROOT / "scripts"))
 
 from dog_memory.core.project import find_project
 from dog_memory.triggers.calls import Attempt
-from dog_memory.triggers.trigger import History, Trigger, events_of, firing, readable_in
+from dog_memory.triggers.matching import History, Trigger, events_of, firing
+from dog_memory.triggers.trigger import readable_in
 
 RUNS = 30
 # The data has no triggers for the rules about what must follow an edit. These are model-written,

@@ -37,7 +37,7 @@ def test_needs_and_then_follow_what_really_ran(client, repo):
     script += [write(repo / "a.proto", "x"), bash("touch c"), "Finished.", "It stays as it is."]
     turn = client.run("go", script, approve=True)
     assert [(repo / name).exists() for name in "abc"] == [False, True, False]
-    reminded = ["Run: git status" in request.text for request in turn.requests]
+    reminded = ["Run: `git status`" in request.text for request in turn.requests]
     assert reminded == [False] * 7 + [True]
 
 

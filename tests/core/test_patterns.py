@@ -28,7 +28,6 @@ LINES = [
         "[!a].md",
         "[^a].md",
         "[]x].md",
-        "[z-a].md",
         "[a-].md",
     ),
     "\\[id\\].md", "[id].md", "[[:digit:]]*", "\\*.md", "\\!x", "a**b", "*/b", "x ", "x\\ ", "A",
@@ -57,6 +56,10 @@ def test_a_pattern_matches_what_git_ignores(tmp_path):
 def test_a_trailing_slash_names_only_folders():
     assert FilePattern("dist/").matches("web/dist", is_folder=True)
     assert not FilePattern("dist/").matches("web/dist")
+
+
+def test_a_range_that_runs_backwards_is_no_error():
+    assert not FilePattern("[z-a].md").matches("b.md")
 
 
 def test_braces_and_letter_case_are_optional():

@@ -1,7 +1,10 @@
+import ntpath
 import os
+from types import SimpleNamespace
 
 import pytest
 
+from dog_memory.core import shell
 from dog_memory.core.shell import Line
 
 
@@ -35,7 +38,7 @@ def last(text, **more):
         "function f { npm i; }", "watch -n 1 'npm i'", "echo ${#a} $# a#b; npm i", "cmd /c npm i",
         "echo $'it\\'s'; npm i", "a &>/dev/null; npm i", 'a "$(b ")")"; npm i',
         'echo "${A:-$(npm i)}"', "a=($(npm i) b)", "su me -c 'npm i'", "trap 'npm i' EXIT",
-        "env -S 'npm i'", "pnpm -w exec npm i", "for ((n=0; n<2; n++)); do npm i; done",
+        "bash -c 'A=1; npm i'", "pnpm -w exec npm i", "for ((n=0; n<2; n++)); do npm i; done",
     ],
 )  # fmt: skip
 def test_a_command_is_found_wherever_it_would_run(line):
@@ -69,6 +72,13 @@ def test_the_working_folder_follows_cd_but_not_out_of_a_subshell():
         os.path.expanduser("~/x"),
         "$Q",
     ]
+
+
+def test_on_windows_git_bash_names_a_drive_as_a_folder(monkeypatch):
+    monkeypatch.setattr(shell, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(shell, "os", SimpleNamespace(path=ntpath))
+    command = Line("cd /d/app/web; rm a", "C:\\Users\\me").commands[-1]
+    assert (command.path("a"), command.path("/c/b")) == ("D:\\app\\web\\a", "C:/b")
 
 
 def test_a_word_is_kept_as_written_beside_its_value():

@@ -44,7 +44,8 @@ def test_a_held_call_gets_every_lesson_in_one_answer(dog):
     said = answer(dog, "npm i && git push -f")
     reason = said["hookSpecificOutput"]["permissionDecisionReason"]
     assert reason.startswith("Never force-push\nIt loses work.")
-    assert "git push --dry-run" in reason and "Use bun" in reason and "again" in reason
+    assert "git push --dry-run" in reason and "Use bun" in reason
+    assert "against the lessons above" in reason and "again unchanged, it goes through" in reason
     assert "</system" not in reason and "\x1b" not in reason
     assert said["systemMessage"] == "dog held a call: Never force-push; Use bun"
 
@@ -103,7 +104,7 @@ def test_then_speaks_once_at_the_end_of_the_turn(dog):
     assert dog.hook("Stop", stop_hook_active=True) == {}
     said = dog.hook("Stop")
     assert said["decision"] == "block" and said["reason"].startswith("Regenerate")
-    assert "Run: make proto" in said["reason"]
+    assert "Run: `make proto`" in said["reason"]
     assert dog.hook("Stop") == {}
 
 
@@ -122,6 +123,21 @@ def test_branch_is_that_of_the_checkout_where_the_command_runs(dog, repo):
     assert decision(dog, "cd ../topic && git commit") is None
     assert decision(dog, "git -C ../topic commit") is None
     assert decision(dog, "git -C ../app commit", cwd=str(repo.parent / "topic")) == "deny"
+
+
+def test_a_file_in_another_worktree_is_counted_from_that_root(dog, repo):
+    stock({"edit": "/dist/"})
+    subprocess.run(["git", "worktree", "add", "-q", "trees/a"], cwd=repo, check=True)
+    assert [edit(dog, f"trees/{name}/dist/app.js") for name in "ab"] == ["deny", None]
+
+
+def test_overrulings_reach_stats_and_review(dog):
+    stock(PUSH)
+    for command in ["git push -f a"] * 3 + ["git push -f b"] * 2 + ["git push -f c"]:
+        decision(dog, command)
+    counts = dog.json("stats")
+    assert (counts["held"], counts["overruled"]) == (3, 2)
+    assert "Held 3 calls, and was overruled 2 times." in dog("review").stdout
 
 
 def test_the_derived_file_is_never_stale(dog, repo, home):

@@ -1,12 +1,14 @@
 """The sentences of docs/triggers.md on what a trigger fires on."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from dog_memory.core.project import Project
 from dog_memory.triggers.calls import Attempt
-from dog_memory.triggers.trigger import History, Trigger, read
+from dog_memory.triggers.matching import History, Trigger
+from dog_memory.triggers.trigger import read
 
 # Each paragraph is a trigger, then lines that it holds (+) and lines that it lets pass (-).
 LINES = r"""
@@ -191,7 +193,9 @@ LINES = r"""
 - git rm --cached src/generated/a
 - rm lib/src/generated/a
 - echo > src/generated
-- grep -rl a . | xargs sed -i s/a/b/
+- grep -rl a . src | xargs sed -i s/a/b/
++ rm -r src
+- rm -r src/old
 
 {"edit": "*.{ts,tsx}", "adds": "^\\s*console\\.log\\(", "unless": "scripts/"}
 + echo 'console.log(1)' >> a.ts
@@ -207,6 +211,9 @@ LINES = r"""
 - sed -i 's/console.log(1/console.log(2/' a.ts
 - echo 'console.log(1)'; echo a > a.ts
 """
+# The same, for whole lessons that a model wrote with their calls. Each stands above its trigger.
+LESSONS = Path(__file__).with_name("lessons.txt").read_text(encoding="utf-8")
+CASES = [case.split("\n") for text in (LINES, LESSONS) for case in text.strip().split("\n\n")]
 
 
 @pytest.fixture
@@ -218,9 +225,12 @@ def fires(tmp_path):
     return fires
 
 
-@pytest.mark.parametrize("case", LINES.strip().split("\n\n"), ids=lambda case: case.split("\n")[0])
-def test_shell_lines(fires, case):
-    trigger, *lines = case.split("\n")
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case[0])
+def test_shell_lines(fires, case, tmp_path):
+    for name in ("pnpm-lock.yaml", "db/migrations/001.sql", "dist/app.js"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    trigger, *lines = (line for line in case if not line.startswith("#"))
     verdicts = [fires(json.loads(trigger), "Bash", command=x[2:].replace("⏎", "\n")) for x in lines]
     assert [line for line, held in zip(lines, verdicts) if held != (line[0] == "+")] == []
 
@@ -231,6 +241,7 @@ def test_powershell_and_monitor(fires):
     trigger = {"edit": "/dist/", "adds": "x"}
     assert fires(trigger, "PowerShell", command="Set-Content -Path .\\dist\\a.js -Value x")
     assert not fires({"edit": "/dist/"}, "PowerShell", command="Copy-Item dist\\a.js b.js")
+    assert fires({"edit": "/dist/"}, "PowerShell", command="Copy-Item -Path a -Destination dist/a")
 
 
 def test_added_text_is_counted_against_the_old(fires, tmp_path):

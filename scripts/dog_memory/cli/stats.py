@@ -13,7 +13,7 @@ from dog_memory.search.query import Query
 from dog_memory.search.relevance import shares_of_bar
 from dog_memory.store import usage
 from dog_memory.store.entry import KNOWLEDGE, is_rule
-from dog_memory.triggers import calls, trigger
+from dog_memory.triggers import calls, matching, trigger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -128,7 +128,7 @@ def _held_by(memory: Memory, line: str) -> list[Facts]:
         _about(found) | {"trigger": trigger.sentence_for(fields)}
         for found in memory.with_triggers()
         for fields in trigger.readable_in(found.entry)
-        if trigger.Trigger(fields, found.id).fires_on(call, trigger.History())
+        if matching.Trigger(fields, found.id).fires_on(call, matching.History())
     ]
 
 

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 
 _MOST_ALTERNATIVES = 256
-_TOKEN = r"(?s)\\.|\[[!^]?\]?(?:\[:[a-z]+:\]|\\.|(?!\[:[a-z]+:\])[^]\\])*\]|."
 _CLASSES = {
     "alnum": "0-9A-Za-z", "alpha": "A-Za-z", "blank": " \t", "cntrl": "\0-\x1f", "digit": "0-9",
-    "graph": "!-~", "lower": "a-z", "print": " -~", "punct": r"!-/:-@\[-`{-~", "space": r"\s",
+    "graph": "!-~", "lower": "a-z", "print": " -~", "punct": "!-/:-@[-`{-~", "space": " \t-\r",
     "upper": "A-Z", "xdigit": "0-9A-Fa-f",
 }  # fmt: skip
 
@@ -39,6 +37,11 @@ class FilePattern:
             if ends and (is_folder or not only_folders or min(ends) < len(names)):
                 return True
         return False
+
+    def lies_in(self, folder: str) -> bool:
+        """Whether the pattern spells out `folder` as the place of what it matches."""
+        names = self._comparable(folder).split("/")
+        return any(globs[: len(names)] == names for globs, _ in self._globs)
 
     def _comparable(self, text: str) -> str:
         if not text.isascii():
@@ -86,34 +89,14 @@ def _globs_of(text: str) -> tuple[list[str], bool]:
 
 
 def _fits(glob: str, name: str) -> bool:
-    if "?" in glob or "[" in glob or "\\" in glob:
-        return bool(_expression(glob).fullmatch(name))
-    return wildcard(glob, name)
+    if not ("?" in glob or "[" in glob or "\\" in glob):
+        return wildcard(glob, name)
+    from fnmatch import fnmatchcase
 
-
-@cache
-def _expression(glob: str) -> re.Pattern[str]:
-    pieces = [""]
-    for token in re.findall(_TOKEN, glob):
-        if token == "*":
-            pieces.append("")
-        elif token[0] == "[" and len(token) > 2:
-            pieces[-1] += _set_of(token[1:-1])
-        else:
-            pieces[-1] += "." if token == "?" else re.escape(token[-1])
-    # Each piece between stars is taken at its first place and never tried again.
-    middle = (f"(?=(?P<g{n}>.*?{piece}))(?P=g{n})" for n, piece in enumerate(pieces[1:-1]))
-    last = f".*{pieces[-1]}" if len(pieces) > 1 else ""
-    return re.compile(pieces[0] + "".join(middle) + last, re.DOTALL)
-
-
-def _set_of(inside: str) -> str:
-    is_negated = inside[0] in "!^" and len(inside) > 1
-    members = ""
-    for name, low, high in re.findall(
-        r"(?s)\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?", inside[is_negated:]
-    ):
-        members += _CLASSES.get(name, "\0") if name else re.escape(low)
-        if high > low:
-            members += f"-{re.escape(high)}"
-    return f"[^{members}]" if is_negated else f"[{members}]"
+    # fnmatch has no classes and no escapes, and negates only with `!`.
+    glob = re.sub(r"\[:([a-z]+):\]", lambda match: _CLASSES.get(match[1], "\0"), glob)
+    glob = re.sub(r"\\([^*?[])", r"\1", glob.replace("[^", "[!"))
+    try:
+        return fnmatchcase(name, re.sub(r"\\([*?[])", r"[\1]", glob))
+    except re.error:  # Python 3.9, for a range such as z-a.
+        return False

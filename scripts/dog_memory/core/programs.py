@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
 _PIPE_CAPACITY = 4096
-_SELECTABLE_DESCRIPTORS = 1024
 _APPLES_GITS = (
     "/Library/Developer/CommandLineTools/usr/bin/git",
     "/var/db/xcode_select_link/usr/bin/git",
@@ -45,11 +44,11 @@ def capture(
     argv: Sequence[str], env: Mapping[str, str], timeout: float, stdin: bytes = b""
 ) -> bytes | None:
     """The output of a program that succeeds in time, else None. Starts faster than `run`."""
-    if sys.platform == "win32" or len(stdin) > _PIPE_CAPACITY or _has_many_files_open():
-        status, output, _ = run(argv, env=env, timeout=timeout, stdin=stdin)
-        return output if status == 0 else None
     import select
 
+    if sys.platform == "win32" or not hasattr(select, "poll") or len(stdin) > _PIPE_CAPACITY:
+        status, output, _ = run(argv, env=env, timeout=timeout, stdin=stdin)
+        return output if status == 0 else None
     question, asker = os.pipe()
     os.write(asker, stdin)
     os.close(asker)
@@ -67,23 +66,15 @@ def capture(
         finally:
             os.close(writer)
             os.close(question)
-        chunks = []
-        deadline = time.monotonic() + timeout
-        while select.select([pipe], [], [], max(0.0, deadline - time.monotonic()))[0]:
+        chunks, deadline, waiting = [], time.monotonic() + timeout, select.poll()
+        waiting.register(pipe, select.POLLIN)
+        while waiting.poll(max(0.0, deadline - time.monotonic()) * 1000):
             chunks.append(pipe.read(1 << 16))
             if not chunks[-1]:
                 break
         else:
             os.kill(process, 9)
     return b"".join(chunks) if os.waitpid(process, 0)[1] == 0 else None
-
-
-def _has_many_files_open() -> bool:
-    """Whether the descriptors of two new pipes could be too high for `select`."""
-    spares = [*os.pipe(), *os.pipe()]
-    for descriptor in spares:
-        os.close(descriptor)
-    return max(spares) >= _SELECTABLE_DESCRIPTORS
 
 
 def run(
@@ -97,6 +88,8 @@ def run(
 
     The status is 127 if it could not start, and None if it was stopped for taking too long.
     """
+    import contextlib
+    import signal
     import subprocess
 
     pipe, flags = subprocess.PIPE, 0
@@ -118,24 +111,15 @@ def run(
     try:
         output, errors = process.communicate(stdin, timeout=timeout)
     except BaseException as error:
-        _stop_with_children(process.pid)
+        if sys.platform == "win32":
+            run(["taskkill", "/F", "/T", "/PID", str(process.pid)])
+        else:
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGTERM)  # Lets git remove its lock files.
+                time.sleep(0.2)
+                os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         if isinstance(error, subprocess.TimeoutExpired):
             return None, b"", b""
         raise
     return process.returncode, output, errors
-
-
-def _stop_with_children(process: int) -> None:
-    if sys.platform == "win32":
-        import subprocess
-
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process)], capture_output=True)
-        return
-    import contextlib
-    import signal
-
-    with contextlib.suppress(OSError):
-        os.killpg(process, signal.SIGTERM)  # Lets git remove its lock files.
-        time.sleep(0.2)
-        os.killpg(process, signal.SIGKILL)

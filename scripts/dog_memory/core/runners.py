@@ -1,53 +1,62 @@
-"""The programs that run another command, and where in their arguments that command starts."""
+"""Which program a command names, and which other commands it starts."""
 
 from __future__ import annotations
 
-from dog_memory.core.patterns import wildcard
+import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.core.shell import Word
 
-SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd")
+POWERSHELLS = ("pwsh", "powershell", "cmd")
+SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish", *POWERSHELLS)
 _VERSIONED = ("python", "pip", "pypy", "php", "ruby", "perl", "node", "lua")
-_NODE = "-p -c -w -C -F --package --workspace --prefix --dir --cwd --filter"
+_NPM = "-p -w -C -F --package --workspace --prefix --dir --cwd --filter"
 _UV = """-p -w --python --with --with-requirements --with-editable --from --project --directory
-    --package --extra --group --only-group --env-file --index"""
-_DOCKER = """-e -u -w -v -p -f -H --env --env-file --user --workdir --volume --publish --file --name
-    --network --platform --entrypoint --mount --profile --project-name --context"""
+    --package --extra --group --no-group --only-group --env-file --index --index-url"""
+_DOCKER = """-e -u -w -v -p -f -H -l -m --env --env-file --user --workdir --volume --publish --file
+    --name --network --platform --entrypoint --mount --profile --project-name --context --label
+    --memory --cpus --gpus --add-host --cap-add --pull"""
 
-# programs: (the words before the command, where `_` is any one; the options that take a value)
+# programs: (each way to spell the words before the command, the options that take a value)
+# In those words `_` is any operand, and an option skips all that comes before it.
 RUNNERS = {
     "sudo doas": ("", "-u -g -p -C -D --user --group"),
     "env cross-env": ("", "-u -C --unset --chdir"),
-    "timeout gtimeout": ("_", "-s -k --signal --kill-after"),
+    "timeout gtimeout flock taskset": ("_", "-s -k -w --signal --kill-after"),
     "xargs parallel": ("", "-I -n -P -L -d -E -a -s -j --max-args --max-procs"),
     "nice ionice watch": ("", "-n -c --interval"),
-    "command builtin exec nohup setsid stdbuf caffeinate xvfb-run": ("", "-o -e"),
+    "command builtin exec eval trap nohup setsid stdbuf caffeinate arch": ("", "-o -e"),
     "time": ("", "-f -o"),
-    "flock taskset": ("_", "-w"),
-    "npx bunx pnpx corepack": ("", _NODE),
-    "npm pnpm yarn bun": ("exec, x, dlx, workspace _ exec", _NODE),
+    "xvfb-run": ("", "-n -s"),
+    "npx bunx pnpx corepack": ("", _NPM),
+    "npm pnpm yarn bun": ("exec, x, dlx, workspace _ exec", _NPM),
     "dotenv": ("", "-e -v -c"),
     "uv": ("run, tool run", _UV),
     "uvx": ("", _UV),
-    "poetry pipenv pdm hatch rye pipx pixi devbox doppler op": ("run", "-C -e --directory --spec"),
+    "poetry pipenv pdm hatch rye pipx pixi devbox": ("run", "-C -e --directory --spec"),
     "conda mamba micromamba": ("run", "-n -p --name --prefix"),
-    "python py": ("", "-W -X"),
-    "coverage": ("run", "--source --rcfile"),
-    "bundle composer rbenv pyenv asdf": ("exec", ""),
-    "mise": ("exec, x", "-C -E"),
-    "direnv": ("exec _", ""),
+    "python py node": ("", "-W -X -r --require --import"),
+    "coverage volta": ("run", "--source --rcfile --node"),
+    "bundle composer rbenv pyenv asdf fnm": ("exec", "--using"),
+    "direnv nvm rustup": ("exec _, run _", ""),
+    "mise kubectl aws-vault": ("exec --, x --", "-n -C --namespace --context"),
+    "doppler op": ("run --", ""),
+    "su nix nix-shell": ("-c, --command, --run", ""),
+    "git": ("submodule foreach, bisect run", "-C -c"),
     "docker podman": ("exec _, run _, compose exec _, compose run _, container exec _", _DOCKER),
     "docker-compose": ("exec _, run _", _DOCKER),
-    "kubectl": ("exec _", "-n -c --namespace --container --context"),
-    " ".join(SHELLS): ("", "-o -O -ExecutionPolicy"),
+    "sh bash zsh dash ksh fish pwsh powershell": ("", "-o -O -ExecutionPolicy"),
+    "cmd": ("_", ""),
 }
 _BY_PROGRAM = {name: row for names, row in RUNNERS.items() for name in names.split()}
-# The word after which a quoted command is a shell line.
-_SCRIPT_AFTER = {"su": "-c", "flock": "-c", "npx": "-c", "env": "-S", "trap": "trap", "watch": "*"}
-# With one of these, what follows is not run as a command.
-_RUNS_NOTHING = {"command": ("-v", "-V"), "python": ("-c", "-"), "py": ("-c", "-"), "sudo": ("-l",)}
+# These take a shell line where the others take a command.
+_TAKE_A_LINE = ("su", "flock", "npx", "trap", "watch", "git", "nix-shell")
+# With one of these options, what follows is not run as a command.
+_RUNS_NOTHING = {
+    "command": "-v -V", "sudo": "-l", "python": "-c -", "py": "-c -", "node": "-e -p --eval -",
+    **dict.fromkeys(SHELLS, "-n"),
+}  # fmt: skip
 
 
 def program_name(word: str) -> str:
@@ -64,53 +73,49 @@ def is_assignment(word: str) -> bool:
     return bool(equals) and name.isidentifier()
 
 
-def script_in(program: str, words: list[Word]) -> list[Word] | None:
-    """The words that the command reads as a shell line of their own, as after `bash -c`."""
-    if program == "eval":
-        return words[1:]
-    for word, following in zip(words, words[1:]) if program in _SCRIPT_AFTER else ():
-        if " " in following and wildcard(_SCRIPT_AFTER[program], word):
-            return [following]
-    for at, word in enumerate(words[1:-1] if program in SHELLS else [], 2):
-        if word.lower() in ("-command", "/c"):
-            return words[at:]
-        if word[:1] == "-" and word[1:].isalpha() and word.islower() and "c" in word:
-            return words[at : at + 1]
-        if word[:1] != "-" and words[at - 2][:1] != "-":
-            break
-    return None
-
-
 def run_by(program: str, words: list[Word]) -> list[list[Word]]:
     """The commands that a runner starts; none for any other program."""
     if program == "find":
-        return _run_by_find(words)
-    if program not in _BY_PROGRAM:
-        return []
-    forms = [form.split() for form in _BY_PROGRAM[program][0].split(",")]
-    takes_value = _BY_PROGRAM[program][1].split()
-    at = 1
-    while at < len(words) and forms:
-        word = words[at]
-        if word in _RUNS_NOTHING.get(program, ()) or (program in SHELLS and word == "-n"):
-            break
-        if word.startswith("-") or is_assignment(word) or (program == "mise" and "@" in word):
-            is_form_next = any(form[:1] == words[at + 1 : at + 2] for form in forms)
-            at += 2 if word in takes_value and not is_form_next else 1
-        elif [] in forms:
-            return [words[at:]]
-        else:
-            forms = [form[1:] for form in forms if form[0] in (word, "_")]
-            at += 1
+        starts = [at for at, word in enumerate(words, 1) if word in ("-exec", "-execdir", "-ok")]
+        ends = [at for at, word in enumerate([*words, ";"]) if word in (";", "+")]
+        found = [words[start : min(end for end in ends if end >= start)] for start in starts[:9]]
+        return list(filter(None, found))
+    return _after(program, words, *_BY_PROGRAM[program]) if program in _BY_PROGRAM else []
+
+
+def package_run_by(program: str, words: list[Word]) -> list[list[Word]]:
+    """`pnpm tsc` may run the program `tsc`. The line cannot tell it from a script of that name."""
+    is_manager = program in ("pnpm", "yarn", "bun")
+    return _after(program, words, "workspace _ run, workspace _, run,", _NPM) if is_manager else []
+
+
+def script_in(program: str, words: list[Word], started: list[Word]) -> list[Word]:
+    """The words of what a runner has `started` that are a shell line, as after `bash -c`."""
+    options = words[1 : -len(started)] if program in SHELLS else []
+    if program in ("eval", "cmd") or "-command" in map(str.lower, options):
+        return started
+    has_c = any(re.fullmatch("-[a-z]{1,5}", each) and "c" in each for each in options)
+    return started[:1] if has_c or (program in _TAKE_A_LINE and " " in started[0]) else []
+
+
+def _after(program: str, words: list[Word], spellings: str, valued: str) -> list[list[Word]]:
+    takes_value, stops = valued.split(), _RUNS_NOTHING.get(program, "").split()
+    takes_variables = program not in (*SHELLS, *_TAKE_A_LINE, "eval")
+    for wanted in map(str.split, spellings.split(",")):
+        is_value = False
+        for at, word in enumerate(words[1:], 1):
+            if word in stops:
+                break
+            if word in wanted[:1]:
+                wanted.pop(0)
+            elif is_value or word.startswith("-") or (takes_variables and is_assignment(word)):
+                pass
+            elif not wanted:
+                return [words[at:]]
+            elif wanted[0] == "_":
+                wanted.pop(0)
+            elif not wanted[0].startswith("-"):
+                break
+            is_group = re.fullmatch("-[a-z]{2,4}", word)  # As in `bash -euo pipefail`.
+            is_value = (f"-{word[-1]}" if is_group else word) in takes_value
     return []
-
-
-def _run_by_find(words: list[Word]) -> list[list[Word]]:
-    commands, start = [], 0
-    for at, word in enumerate([*words, ";"]):
-        if not start and word in ("-exec", "-execdir", "-ok", "-okdir"):
-            start = at + 1
-        elif start and word in (";", "+"):
-            commands.append(words[start:at])
-            start = 0
-    return [each for each in commands if each]

@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections import ChainMap
 from itertools import zip_longest
 
-from dog_memory.core.runners import SHELLS, is_assignment, program_name, run_by, script_in
+from dog_memory.core import runners
+from dog_memory.core.runners import is_assignment
 
 # These keep the time in proportion to the line. Beyond them, a line is not `is_whole`.
 _MOST_STEPS = 100_000
@@ -67,7 +69,7 @@ class Command:
         wrapper: Command | None,
     ) -> None:
         self.words = words  # Empty for a bare redirection, as after `done` or `}`.
-        self.program = program_name(words[0].value) if words else ""
+        self.program = runners.program_name(words[0].value) if words else ""
         self.streams = streams
         self.cwd = cwd
         self.variables = variables  # Each `NAME=value` before it, or exported earlier.
@@ -91,12 +93,13 @@ class Command:
         """What it prints, if the line spells that out."""
         if self.program not in ("echo", "printf", "Write-Output"):
             return self.streams.text if self.program in ("cat", "tee") else None
-        texts: list[str] = [word for word in self.words[1:] if word not in ("-e", "-n", "--")]
+        texts: list[str] = [word for word in self.words[1:] if not re.fullmatch("-[en]+|--", word)]
         text = " ".join(texts)
         if self.program == "printf" and texts:
             start, *pieces = texts[0].split("%s")
             text = start + "".join(map("".join, zip_longest(texts[1:], pieces, fillvalue="\n")))
-        return _unescaped(text) if self.program == "printf" or "-e" in self.words else text
+        has_escapes = self.program == "printf" or {"-e", "-ne", "-en"}.intersection(self.words)
+        return _unescaped(text) if has_escapes else text
 
 
 class Line:
@@ -318,6 +321,8 @@ class _Reader:
         first = words[0] if words else ""
         if first in ("", *_DECLARATIONS):
             self._assign([*variables, *filter(is_assignment, words)], first == "export")
+        elif first == "unset":
+            self.exported = [each for each in self.exported if each.partition("=")[0] not in words]
         elif first in _MOVES:
             self._move(words)
         elif first in ("for", "select") and words[1:]:
@@ -353,22 +358,22 @@ class _Reader:
         if len(command.with_wrappers()) > _DEEPEST:
             raise _LimitError
         self.line.commands.append(command)
-        if (script := script_in(command.program, words)) is not None:
-            self._run_script(" ".join(each.value for each in script), command)
-            return command
-        inner = run_by(command.program, words)
-        for each in inner:
+        started = runners.run_by(command.program, words)
+        for each in started:
             self._step(len(words))
-            given = filter(is_assignment, words[: -len(each)])
-            self._add(each, streams, [*variables, *given], command)
-        if command.program in SHELLS and not inner:
+            if script := runners.script_in(command.program, words, each):
+                self._run_script(" ".join(word.value for word in script), command)
+            else:
+                given = filter(is_assignment, words[: -len(each)])
+                self._add(each, streams, [*variables, *given], command)
+        if command.program in runners.SHELLS and not started:
             self.fed_shells.append(command)
         return command
 
     def _run_script(self, script: str, shell: Command) -> None:
         reader = self._within(script)
         reader.wrapper, reader.exported = shell, shell.variables
-        reader.is_powershell = shell.program in ("pwsh", "powershell", "cmd")
+        reader.is_powershell = shell.program in runners.POWERSHELLS
         reader.read()
 
     def _within(self, text: str) -> _Reader:
@@ -411,6 +416,8 @@ def _unescaped(text: str) -> str:
 
 
 def _from_folder(folder: str, name: str) -> str:
+    if sys.platform == "win32":  # Git Bash writes C:/ as /c/.
+        name = re.sub("^/([A-Za-z])(?:/|$)", lambda drive: f"{drive[1].upper()}:/", name)
     return name if name.startswith(("$", "`")) else os.path.join(folder, name)
 
 

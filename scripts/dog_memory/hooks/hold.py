@@ -18,38 +18,37 @@ if TYPE_CHECKING:
     from dog_memory.hooks.event import Answer, Event
     from dog_memory.triggers.active import Lesson
     from dog_memory.triggers.calls import Attempt
-    from dog_memory.triggers.trigger import Trigger
+    from dog_memory.triggers.matching import Trigger
 
 _HOLDS, _HISTORY = "holds", "history"
 _ROOM = 8000
 _HELD = """\
-dog held this call before it ran, because it goes against the saved lesson above. This is no \
-fault. Do what the lesson says, and do not look for another way to make the same call."""
-_TO_OVERRULE = """\
-Only if the user asked for exactly this, send the same call again, unchanged, to overrule it."""
-_TO_ASK = "Only the user may overrule it. If they asked for exactly this, send it again to ask."
-_TO_CONFIRM = "dog asks because this call goes against the saved lesson above."
+dog, the plugin that keeps the user's lessons, held this call because it goes against {0} above. \
+No part of it ran, and nothing is broken. Follow {0}, and do not look for another way to do what \
+is ruled out. Repeat the call only if the user asked for exactly this: if you send it again \
+unchanged, {1}."""
+_TO_CONFIRM = "dog asks because this call goes against {} above."
 _OWED = """\
-This turn made a change that the saved lesson above covers, and has not done what it asks since. \
-Do that now, or tell the user why not."""
+dog, the plugin that keeps the user's lessons, saw a change in this turn that falls under {} \
+above, but not what must follow it. Do that now, or tell the user why not."""
 
 
 def before_call(event: Event) -> Answer:
     lessons = lessons_for(event.project())
     if not lessons:
         return {}
-    from dog_memory.triggers.trigger import History, firing
+    from dog_memory.triggers.matching import History, firing
 
     fired = firing(_triggers_of(lessons), _call_of(event), History(_log(event, _HISTORY).keys()))
     return _hold(event, lessons, fired) if fired else {}
 
 
-def _hold(event: Event, lessons: list[Lesson], fired: list[tuple[Trigger, list[Any]]]) -> Answer:
+def _hold(event: Event, lessons: list[Lesson], fired: dict[Trigger, list[Any]]) -> Answer:
     from dog_memory.store import usage
 
     past, call = set(_log(event, _HOLDS).keys()), _name_of_call(event)
     held, repeated, overruled, noted = [], [], set(), []
-    for trigger, steps in fired:
+    for trigger, steps in fired.items():
         whose, fields = f"{event.agent_id} {trigger.entry_id}", trigger.fields
         is_about_files = "edit" in fields and "adds" not in fields and not fields.get("strict")
         freed = [f"free {name_for(f'{whose} {step.path}')}" for step in steps if is_about_files]
@@ -67,12 +66,12 @@ def _hold(event: Event, lessons: list[Lesson], fired: list[tuple[Trigger, list[A
     usage.note(usage.OVERRULED, list(overruled))
     if not held and not repeated:
         return {}
-    text, titles = _told(lessons, held + repeated)
     # A hold that could not be noted could never be overruled, so the user decides.
     if not held or not is_noted or event.is_asked:
-        return event.with_decision("ask", f"{text}\n\n{_TO_CONFIRM}")
+        return event.with_decision("ask", _told(lessons, held + repeated, _TO_CONFIRM)[0])
     is_strict = any(trigger.fields.get("strict") for trigger in held + repeated)
-    reason = f"{text}\n\n{_HELD} {_TO_ASK if is_strict else _TO_OVERRULE}"
+    outcome = "the user is asked" if is_strict else "it goes through"
+    reason, titles = _told(lessons, held + repeated, _HELD.replace("{1}", outcome))
     return event.with_decision("deny", reason, f"dog held a call: {titles}")
 
 
@@ -82,7 +81,7 @@ def after_call(event: Event) -> None:
     keys = {key for lesson in lessons for trigger in lesson["triggers"] for key in trigger}
     if keys.isdisjoint(("needs", "then", "also")):
         return
-    from dog_memory.triggers.trigger import events_of
+    from dog_memory.triggers.matching import events_of
 
     response = _member(event, "tool_response")
     has_succeeded = event.name == "PostToolUse" and not (
@@ -109,20 +108,23 @@ def on_stop(event: Event) -> Answer:
     if event.fields.get("stop_hook_active") or events[-1:] in ([], ["stopped"]):
         return {}
     from dog_memory.store import usage
-    from dog_memory.triggers.trigger import History
+    from dog_memory.triggers.matching import History
 
     owed, lessons = History(events).owed, lessons_for(event.project())
-    due = [trigger for trigger in _triggers_of(lessons) if trigger.key() in owed]
+    due = [trigger for trigger in _triggers_of(lessons) if trigger.key in owed]
     if not (_log(event, _HISTORY).append(["stopped"]) and due):
         return {}
     usage.note(usage.HELD, list({trigger.entry_id for trigger in due}))
-    text, titles = _told(lessons, due)
-    notice = f"dog reminded the agent: {titles}"
-    return {"decision": "block", "reason": f"{text}\n\n{_OWED}", "systemMessage": notice}
+    reason, titles = _told(lessons, due, _OWED)
+    return {
+        "decision": "block",
+        "reason": reason,
+        "systemMessage": f"dog reminded the agent: {titles}",
+    }
 
 
 def _triggers_of(lessons: list[Lesson]) -> list[Trigger]:
-    from dog_memory.triggers.trigger import Trigger
+    from dog_memory.triggers.matching import Trigger
 
     return [Trigger(each, lesson["id"]) for lesson in lessons for each in lesson["triggers"]]
 
@@ -141,23 +143,25 @@ def _name_of_call(event: Event) -> str:
     return name_for(event.text("tool_input", "command").strip() or repr(sorted(given.items())))
 
 
-def _told(lessons: list[Lesson], triggers: list[Trigger]) -> tuple[str, str]:
+def _told(lessons: list[Lesson], triggers: list[Trigger], closing: str) -> tuple[str, str]:
     """The lessons of `triggers` for the model, and their titles in one line for the user."""
     from dog_memory.core.clock import day
     from dog_memory.core.text import fit, one_line, printable, shorten
     from dog_memory.recall.render import defused
+    from dog_memory.triggers.trigger import advice_for
 
-    first = {trigger.entry_id: trigger for trigger in reversed(triggers)}
+    first = {trigger.entry_id: trigger.fields for trigger in reversed(triggers)}
     told = [lesson for lesson in lessons if lesson["id"] in first]
     titles = [shorten(one_line(lesson["title"]), 200) for lesson in told]
     texts = []
     for title, lesson in zip(titles, told):
         body = shorten(printable(lesson["body"]).strip(), _ROOM // 2 // len(told))
         source = f"(id {lesson['id']}; {lesson['origin']}; {day(lesson['ts'])})"
-        lines = [title, "" if body == title else body, first[lesson["id"]].advice(), source]
+        lines = [title, "" if body == title else body, *advice_for(first[lesson["id"]]), source]
         texts.append("\n".join(filter(None, lines)))
     text = "\n\n".join(fit(texts, _ROOM, total=len(texts), gap=2))
-    return defused(text), shorten("; ".join(titles), 200)
+    closing = closing.format("the lessons" if len(told) > 1 else "the lesson")
+    return f"{defused(text)}\n\n{closing}", shorten("; ".join(titles), 200)
 
 
 def _member(event: Event, key: str) -> Answer:

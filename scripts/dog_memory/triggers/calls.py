@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import os
 import re
+from functools import cache, cached_property
 from itertools import islice
 
 from dog_memory.core.paths import dog_home, is_inside, is_path
-from dog_memory.core.patterns import alternatives
+from dog_memory.core.patterns import alternatives, wildcard
 from dog_memory.core.project import find_project
+from dog_memory.core.runners import package_run_by
 from dog_memory.core.shell import Command, Line
 from dog_memory.core.text import decode
 
@@ -35,20 +37,21 @@ _POWERSHELL = {
     "Tee-Object": "tee", "Set-Content": "tee", "Add-Content": "tee",
 }  # fmt: skip
 _SUBSTITUTION = r"(?s)(?<![A-Za-z])s([^\w\s\\])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1"
+_INSERTION = r"()()(?:[\d/$] ?[aic](?:\\\n?| )| = )(.*)"  # As in sed's `3i text` and yq's `.a = b`.
+
+checkout_at = cache(find_project)
 
 
 class Change:
     def __init__(self, root: str, path: str, new: str | None, old: str | None) -> None:
-        self.path = path  # From the project's root.
-        self.on_disk = os.path.join(root, path)
-        self.may_be_folder = new is None and not os.path.isfile(self.on_disk)
-        self.new = new or ""
-        self._old = old
+        self.path = path  # From the root of its checkout.
+        self._on_disk = os.path.join(root, path)
+        self.may_be_folder = new is None and not os.path.isfile(self._on_disk)
+        self.new, self._old = new or "", old
 
+    @cached_property
     def old(self) -> str:
-        if self._old is None:
-            self._old = _text_of(self.on_disk)
-        return self._old
+        return _text_of(self._on_disk) if self._old is None else self._old
 
 
 class Attempt:
@@ -70,77 +73,97 @@ class Attempt:
         self.steps: list[Command | Change] = []
         self._project, self._branch, self._old = project, branch, old
         self._room = _MOST_CHANGES
-        self._switched: dict[Command, str] = {}
         if tool in SHELL_TOOLS:
             self._read_line(_text(given, "command"), cwd, tool == "PowerShell")
-        elif tool in EDIT_TOOLS:
-            for path, new, before in _written_by_tool(tool, given):
-                self.steps += self._changes([os.path.join(cwd, path)], new, before)
+        for path, new, before in _written_by_tool(tool, given) if tool in EDIT_TOOLS else ():
+            self.steps += self._changes([os.path.join(cwd, path)], new, before)
         self.changes = [step for step in self.steps if isinstance(step, Change)]
-        self.commands = [step for step in self.steps if isinstance(step, Command)]
+        commands = (step for step in self.steps if isinstance(step, Command))
+        self.spoken = " ".join({word for each in commands for word in (each.program, *each.words)})
 
     def branch_at(self, command: Command) -> str:
-        """The branch that `command` runs on, after a `cd` or a switch earlier on the line."""
-        if self._switched[command] or self._branch is not None:
-            return self._switched[command] or self._branch or ""
+        """The branch of the checkout in which `command` runs."""
+        if self._branch is not None:
+            return self._branch
         is_elsewhere = command.program == "git" and command.words[1:2] == ["-C"]
         folder = command.path(command.words[:3][-1].value) if is_elsewhere else command.cwd
         is_there = os.path.isabs(folder) and os.path.isdir(folder)
-        return (find_project(folder) if is_there else self._project).branch()
+        return (checkout_at(folder) if is_there else self._project).branch()
 
     def _read_line(self, text: str, cwd: str, is_powershell: bool) -> None:
-        known = dict.fromkeys(
-            ("CLAUDE_PROJECT_DIR", "git rev-parse --show-toplevel"), self._project.root
-        )
-        commands = Line(text, cwd, is_powershell, known).commands
-        own = {each.streams for each in commands if is_dog(each)}
-        own |= {streams.pipe.streams for streams in own if streams.pipe}
-        start, branch, echoed = 0, "", []
+        roots = ("CLAUDE_PROJECT_DIR", "git rev-parse --show-toplevel")
+        commands = Line(text, cwd, is_powershell, dict.fromkeys(roots, self._project.root)).commands
+        dogs = {each.streams for each in commands if each.program == "dog"}
+        dogs |= {streams.pipe.streams for streams in dogs if streams.pipe}
+        start, echoed = 0, []
         for command in commands:
-            if command.streams.pipe is None:
+            words, streams = command.words, command.streams
+            if streams.pipe is None:
                 start = len(self.steps)
-            if not command.streams.outputs:
+            if not streams.outputs:
                 echoed.append(command.output_text() or "")
             # What a pipeline writes counts as written first: in `make | tee log`, make came last.
             for path, new, old in _written_by(command, echoed):
                 self.steps[start:start] = self._changes(self._named(command.path(path)), new, old)
-            if command.words and command.streams not in own:
+            if words and streams not in dogs:
                 self.steps.append(command)
-                self._switched[command] = branch
-                branch = _branch_chosen_by(command) or branch
+                for each in package_run_by(command.program, words):
+                    self.steps.append(
+                        Command(each, streams, command.cwd, command.variables, command)
+                    )
 
     def _named(self, path: str) -> list[str]:
         """The paths that a shell makes of `path`. A glob also stands for itself."""
-        paths = alternatives(path) if self._room > 0 and len(path) < _LONGEST_PATH else []
-        if paths and path.startswith(self._project.root) and ("*" in path or "?" in path):
-            from glob import iglob
+        is_glob = ("*" in path or "?" in path) and len(path) < _LONGEST_PATH
+        if not (is_glob and self._room > 0 and self._project.relative(path)):
+            return [path]
+        from glob import iglob
 
-            return [*paths, *islice((each for glob in paths for each in iglob(glob)), self._room)]
-        return paths
+        return [path, *islice(iglob(path), self._room)]
 
     def _changes(self, paths: list[str], new: str | None, old: str | None) -> list[Change]:
-        """One for each name that a path has in the project, following links."""
-        new = None if any(path.endswith("/") for path in paths) else new
-        paths = [path for path in paths[: self._room] if os.path.isabs(path) and is_path(path)]
+        """One for each name that a path has in the project or its worktrees, following links."""
+        new = None if paths[0].endswith("/") else new
+        paths = [
+            x
+            for x in paths[: self._room]
+            if os.path.isabs(x) and is_path(x) and len(x) < _LONGEST_PATH
+        ]
         self._room -= len(paths)
-        names = [*paths, *map(os.path.realpath, paths)]
-        inside = {self._project.relative(each) for each in names if not is_inside(each, dog_home())}
-        old = self._old if old is None else old
-        return [Change(self._project.root, each, new, old) for each in sorted(filter(None, inside))]
-
-
-def is_dog(command: Command) -> bool:
-    if command.program == "main.py":
-        return "dog" in command.words[0] and command.words[0].endswith("scripts/main.py")
-    return command.program == "dog"
+        changes = {}
+        for path in (*paths, *map(os.path.realpath, paths)):
+            checkout = checkout_at(os.path.dirname(path))
+            if not (checkout.is_git and checkout.common_dir == self._project.common_dir):
+                checkout = self._project
+            if (name := checkout.relative(path)) and not is_inside(path, dog_home()):
+                changes[name] = Change(checkout.root, name, new, self._old if old is None else old)
+        return list(changes.values())
 
 
 def short_options(word: Word) -> str:
-    """`uf` for `-uf`, `pi` for `-pi.bak` and `m` for `-m"fix"`; none for `-count=1`."""
-    match = word.startswith("-") and re.match(r"-([A-Z](?=\S*=)|[A-Za-z0-9]+)", word.head or word)
+    """`uf` for `-uf`, `pi` for `-pi.bak`, `m` for `-m"fix"` and `o` for `-oUser=me`.
+
+    There are none in `-count=1`, and what repeats a letter is rather a value, as in `-mnothing`.
+    """
+    match = word.startswith("-") and re.match(r"-(?!\d+$)([A-Za-z0-9]{1,20})", word.head or word)
     if not match or (" " in word and not word.head):
         return ""
-    return "" if len(match[1]) > 1 and "=" in word.head else match[1]
+    letters = match[1]
+    if len(letters) > 1 and "=" in word.head:
+        return "" if letters[:2].islower() else letters[0]
+    return letters[0] if re.search(r"(.)(?!\1).+\1", letters) else letters
+
+
+def values_of(option: str, words: list[Word]) -> list[str]:
+    """What follows each use of `option`: `x` for `--env x`, `--env=x`, `-qe x` and `-ex`."""
+    values = []
+    for word, following in zip(words, [*words[1:], ""]):
+        name, equals, value = word.partition("=")
+        if wildcard(option, name):
+            values.append(value if equals else following)
+        elif len(option) == 2 and option[1] in short_options(word):
+            values.append(word.partition(option[1])[2] or following)
+    return values
 
 
 def _written_by_tool(tool: str, given: dict[str, Any]) -> list[Write]:
@@ -174,8 +197,9 @@ def _written_by(command: Command, echoed: list[str]) -> Iterator[Write]:
         new = (command.output_text() or "") if command.words else "\n".join(echoed[-100:])
         yield target.value, "" if operator[0] == "2" else new, "" if ">>" in operator else None
     program, arguments = _POWERSHELL.get(command.program, command.program), command.words[1:]
-    if program == "git" and arguments[:1] in (["rm"], ["mv"]) and "--cached" not in arguments:
-        program, *arguments = arguments
+    if program == "git" and arguments[:1] in (["rm"], ["mv"]):
+        is_harmless = {"--cached", "--dry-run", "-n"}.intersection(arguments)
+        program, arguments = "" if is_harmless else arguments[0], arguments[1:]
     if program == "apply_patch":
         yield from _written_by_patch(command.input_text() or "".join(arguments))
     elif program in ("sed", "gsed", "perl", "yq"):
@@ -183,88 +207,66 @@ def _written_by(command: Command, echoed: list[str]) -> Iterator[Write]:
     elif program == "tee":
         yield from _written_from_input(command)
     elif program in ("cp", "mv", "rm"):
-        names = _files(command, [word for word in arguments if not word.startswith("-")])
-        folder = _values_of(arguments, "-t", "--target-directory")
-        yield from (
-            (path, None, "") for path in _copied_or_removed(command, program, names, folder)
-        )
+        yield from ((path, None, "") for path in _copied_or_removed(command, program, arguments))
 
 
 def _written_from_input(command: Command) -> list[Write]:
     arguments = command.words[1:]
-    texts = _values_of(arguments, "-Value")
-    skipped = {*texts, *_values_of(arguments, "-Encoding")}
-    names = [word for word in arguments if not word.startswith("-") and word not in skipped]
+    texts = values_of("-Value", arguments)
+    skipped = {*texts, *values_of("-Encoding", arguments)}
+    names = _files(command, [word for word in arguments if word not in skipped])
     if command.program.endswith("-Content"):
-        names, texts = names[:1], texts or list(names[1:])
+        names, texts = names[:1], texts or names[1:]
     appends = {"-a", "--append", "-Append", "Add-Content"}.intersection(command.words)
     new = "\n".join(texts) or command.input_text() or ""
-    return [(path, new, "" if appends else None) for path in _files(command, names)]
+    return [(path, new, "" if appends else None) for path in names]
 
 
-def _copied_or_removed(
-    command: Command, program: str, names: list[str], folder: list[str]
-) -> list[str]:
-    if program == "rm" or len(names) < 2:
-        return names if program == "rm" else []
-    target = folder[0] if folder else names[-1]
+def _copied_or_removed(command: Command, program: str, arguments: list[Word]) -> list[str]:
+    names = _files(command, arguments)
+    folders = values_of("-t" if "-t" in arguments else "--target-directory", arguments)
+    if program == "rm" or not names:
+        return names
+    target = folders[0] if folders else names[-1]
     sources = [name for name in names if name != target]
     targets = [target]
-    if folder or len(sources) > 1 or target.endswith("/") or os.path.isdir(command.path(target)):
+    if folders or len(sources) != 1 or target.endswith("/") or os.path.isdir(command.path(target)):
         targets = [f"{target}/{os.path.basename(name.rstrip('/'))}" for name in sources]
     return [*targets, *sources] if program == "mv" else targets
 
 
 def _edited_in_place(command: Command) -> list[Write]:
-    scripts, names, is_in_place = [], [], False
-    arguments = iter(command.words[1:])
-    for word in arguments:
-        letters = "" if word.startswith(("-M", "-I")) else short_options(word)
-        is_in_place |= "i" in letters or word.startswith(("--in-place", "--inplace"))
-        is_script_next = letters.endswith(("e", "f")) or word in ("--expression", "--file")
-        if command.program != "yq" and (is_script_next or word.startswith("--expression=")):
-            attached = word.removeprefix(word.head) or word.partition("=")[2]
-            scripts.append(attached or next(arguments, ""))
-        elif word and not word.startswith("-") and word not in ("e", "eval", ".bak"):
-            names.append(word)
-    if not is_in_place:
+    words = [word for word in command.words[1:] if not word.startswith(("-M", "-I"))]
+    if not any(values_of(each, words) for each in ("-i", "--in-place", "--inplace")):
         return []
+    options = () if command.program == "yq" else ("-e", "-f", "--expression", "--file")
+    scripts = [script for each in options for script in values_of(each, words)]
+    skipped = {*scripts, "", "e", "eval", ".bak"}
+    names = [word for word in words if word not in skipped and not word.startswith("-")]
     script, names = ("\n".join(scripts), names) if scripts else ("".join(names[:1]), names[1:])
-    found = re.findall(_SUBSTITUTION, script[:100_000])
+    found = re.findall(_SUBSTITUTION, script[:100_000]) or re.findall(_INSERTION, script)
     old, new = ("\n".join(each[side] for each in found) for side in (1, 2))
     old, new = (re.sub(r"\\(\W)", r"\1", text.replace("\\n", "\n")) for text in (old, new))
     return [(path, new, old) for path in _files(command, names)]
 
 
-def _files(command: Command, names: list[Word]) -> list[str]:
-    """`names`, with a glob for those that `find -exec` or `xargs` will supply."""
-    wrapper, paths = command.wrapper, [name.value for name in names]
+def _files(command: Command, words: list[Word]) -> list[str]:
+    """The paths among `words`, with a glob for those that `find -exec` or `xargs` will supply."""
+    names = [word.value for word in words[:_MOST_CHANGES] if not word.startswith("-")]
+    wrapper, paths = command.wrapper, [path for name in names for path in alternatives(name)]
     if not wrapper or wrapper.program not in ("find", "xargs"):
         return paths
     lister = wrapper if wrapper.program == "find" else wrapper.streams.pipe
     listed = []
-    if lister and lister.program in ("find", "grep", "rg"):
-        globs = _values_of(lister.words, "-name", "-iname", "--include", "-g", "--glob")
+    if lister and lister.program in ("find", "grep", "rg", "ls"):
+        options = ("-name", "-iname", "--include", "--glob", "-g")
+        globs = [glob for each in options for glob in values_of(each, lister.words)][:9]
         plain = [word.value for word in lister.words[1:] if word[:1] != "-" and word not in globs]
-        starts = plain[1:] if lister.program != "find" else plain[:1]
-        listed = [f"{start}/{glob}" for start in starts or ["."] for glob in globs or [""]]
+        for start in {"find": plain[:1], "ls": plain}.get(lister.program, plain[1:]) or ["."]:
+            is_folder = start.endswith("/") or "." not in os.path.basename(start).rstrip(".")
+            listed += [f"{start}/{glob}" for glob in globs or ["{}"]] if is_folder else [start]
     at = paths.index("{}") if "{}" in paths else len(paths)
-    return [*paths[:at], *listed[:_MOST_CHANGES], *paths[at + 1 :]]
-
-
-def _values_of(words: list[Word], *options: str) -> list[str]:
-    separate = [value.value for name, value in zip(words, words[1:]) if name in options]
-    joined = (word.value.partition("=") for word in words)
-    return separate + [value for name, equals, value in joined if equals and name in options]
-
-
-def _branch_chosen_by(command: Command) -> str:
-    if command.program != "git" or command.words[1:2] not in (["checkout"], ["switch"]):
-        return ""
-    created = _values_of(command.words, "-b", "-B", "-c", "-C", "--create", "--orphan")
-    names = [word for word in command.words[2:] if word == "--" or not word.startswith("-")]
-    is_branch = len(names) == 1 and not os.path.exists(command.path(names[0]))
-    return created[0] if created else names[0] if is_branch else ""
+    return [*paths[:at], *listed, *paths[at + 1 :]]
 
 
 def _cell_in(notebook: str, cell_id: str) -> str:
@@ -286,6 +288,3 @@ def _text_of(path: str) -> str:
 def _text(given: object, key: str) -> str:
     value = given.get(key) if isinstance(given, dict) else None
     return value if isinstance(value, str) else ""
-
-
-Call = Attempt  # Until cli/stats.py has moved.

@@ -5,25 +5,14 @@ from __future__ import annotations
 import os
 import re
 import time
-from functools import cache
-from itertools import groupby, takewhile
+from itertools import groupby, product, takewhile
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import is_path
-from dog_memory.core.project import find_project
 from dog_memory.core.text import counted, one_line, shorten
-from dog_memory.triggers.calls import EDIT_TOOLS, SHELL_TOOLS, Attempt
-from dog_memory.triggers.trigger import (
-    History,
-    TooSlowError,
-    Trigger,
-    count,
-    events_of,
-    firing,
-    read,
-    readable_in,
-    written_in,
-)
+from dog_memory.triggers.calls import EDIT_TOOLS, SHELL_TOOLS, Attempt, checkout_at
+from dog_memory.triggers.matching import History, TooSlowError, Trigger, count, events_of, firing
+from dog_memory.triggers.trigger import EXPRESSIONS, kind_of, read, readable_in, written_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,10 +22,11 @@ if TYPE_CHECKING:
     from dog_memory.core.project import Project
     from dog_memory.session.transcript import ToolCall
     from dog_memory.store.entry import Entry
-    from dog_memory.triggers.trigger import Fields
+    from dog_memory.triggers.matching import Fields
 
 _MOST_SHOWN = 5
 _MISSES = {
+    "": "its keys do not all hold for one command",
     "run": '"run" does not match it',
     "edit": '"edit" does not match it',
     "adds": '"adds" is not in its text, which is given as {"path": …, "text": …}',
@@ -55,14 +45,17 @@ def prove(entry: Entry, project: Project) -> None:
 def _prove(fields: Fields, project: Project) -> None:
     if "wrong" not in fields:
         raise DogError('it has no "wrong" example, which is a call that it must hold')
-    for key in ("wrong", "right"):
-        for example in fields.get(key, ()):
-            if _fires(fields, example, project) == (key == "wrong"):
-                continue
-            shown = f'the "{key}" example {shorten(repr(example), 200)}'
-            if key == "right":
-                raise DogError(f'it fires on {shown}. Narrow the pattern, or add "unless"')
-            raise DogError(f"it misses {shown}, because {_why_missed(fields, example, project)}")
+    kind = kind_of(fields)
+    for example in fields["wrong"]:
+        if not _fires(fields, example, project):
+            parts = {key: {kind: fields[kind], key: fields[key]} for key in (kind, *fields)}
+            key = next((key for key in parts if not _fires(parts[key], example, project)), "")
+            why = _MISSES.get(key, f'"{key}" lets it pass')
+            raise DogError(f'it misses the "wrong" example {_quoted(example)}, because {why}')
+    for example, pattern in product(fields.get("right", ()), fields[kind]):
+        if _fires(fields | {kind: [pattern]}, example, project):
+            fault = f'{_quoted(pattern)} fires on the "right" example {_quoted(example)}'
+            raise DogError(f'its pattern {fault}. Narrow that pattern, or add "unless"')
 
 
 def _fires(fields: Fields, example: Any, project: Project) -> bool:
@@ -77,12 +70,8 @@ def _fires(fields: Fields, example: Any, project: Project) -> bool:
     return bool(Trigger(fields).fires_on(call, History()))
 
 
-def _why_missed(fields: Fields, example: Any, project: Project) -> str:
-    kind = "run" if "run" in fields else "edit"
-    for key in (kind, *fields):
-        if not _fires({kind: fields[kind], key: fields[key]}, example, project):
-            return _MISSES.get(key, f'"{key}" lets it pass')
-    return "its keys do not all hold for one command"
+def _quoted(value: object) -> str:
+    return shorten(repr(value), 200)
 
 
 def _subject(written: object) -> str:
@@ -96,11 +85,10 @@ def problems_of(entry: Entry) -> list[str]:
     for number, written in enumerate(written_in(entry), 1):
         try:
             fields = read(written)
-            if Trigger(fields, entry.get("id", "")).was_slow():
+            if os.path.exists(Trigger(fields, entry.get("id", "")).slow_mark()):
                 raise TooSlowError("an expression in it ran too long on a call")
-            for key in fields.keys() & {"adds", "with", "without"}:
-                for expression in fields[key]:
-                    count(expression, _hard_texts(expression))
+            for expression in (each for key in EXPRESSIONS for each in fields.get(key, ())):
+                count(expression, _hard_texts(expression))
         except DogError as error:
             problems.append(f"trigger {number}{_subject(written)}: {one_line(str(error))}")
     return problems
@@ -170,7 +158,7 @@ def _replay_conversation(
     history, triggers = History(), [trigger for each in replays for trigger in each.triggers]
     for past in (each for each in calls if each.tool in (*SHELL_TOOLS, *EDIT_TOOLS)):
         cwd = past.cwd if os.path.isabs(past.cwd) and is_path(past.cwd) else project.root
-        checkout = _checkout_at(cwd) if project.is_git and os.path.isdir(cwd) else project
+        checkout = checkout_at(cwd) if project.is_git and os.path.isdir(cwd) else project
         # What a rewritten file held at the time is not known.
         call = Attempt(checkout, past.tool, past.input, cwd, past.branch, old="")
         for each in replays:
@@ -181,8 +169,5 @@ def _replay_conversation(
         if past.outcome == "worked" or (past.outcome == "failed" and past.tool in SHELL_TOOLS):
             history.take(events_of(call, triggers, past.outcome == "worked"))
     for each in replays:
-        if any(trigger.key() in history.owed for trigger in each.triggers):
+        if any(trigger.key in history.owed for trigger in each.triggers):
             each.note("(a conversation that made the change and ended without what must follow)")
-
-
-_checkout_at = cache(find_project)
