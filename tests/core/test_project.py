@@ -78,8 +78,6 @@ def test_the_origin_is_the_one_that_git_uses(tmp_path, config):
 
 
 def test_git_is_not_started_for_a_plain_origin(repo, home, monkeypatch):
-    git(repo, "config", "--global", "url.https://other.example/.insteadOf", "other:")
-    git(repo, "config", "--global", "includeIf.gitdir:~/work/.path", "~/work.gitconfig")
     monkeypatch.delattr(remotes, "git")
     assert find_project(str(repo)).remote == "example.com/team/app"
 

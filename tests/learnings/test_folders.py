@@ -228,7 +228,7 @@ def test_other_projects_are_read_once_and_changes_are_still_seen(dog, repo, home
     assert unchanged() == own and len(read) == 1
     write_store(line("By hand"), slug="https---example-com-team-app")
     assert unchanged() == found() == [*own, "https---example-com-team-app"]
-    folders.note_remotes(str(home / ".dog/projects/other-3"), ["example.com/team/app"])
+    folders.note_arrival(str(home / ".dog/projects/other-3"), ["example.com/team/app"])
     assert "other-3" in unchanged() and "other-3" in found()
     shutil.rmtree(home / ".dog/cache")
     (home / ".dog/cache").write_text("no folder")

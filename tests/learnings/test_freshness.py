@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -120,6 +121,47 @@ def test_another_branch_is_named(dog, repo):
     git(repo, "switch", "--quiet", "main")
     assert "Saved on branch feature/pool." in dog("search").stdout
     assert "Saved on branch feature/pool." in dog.context("SessionStart", source="startup")
+
+
+@pytest.mark.parametrize("how", ["merge", "squash", "rebase"])
+@pytest.mark.parametrize("afterwards", ["nothing", "deleted", "edited here", "continued"])
+def test_a_merged_branch_is_not_named(dog, repo, how, afterwards):
+    git(repo, "switch", "--quiet", "-c", "spike")
+    commit(repo, {"fast.sh": "one\n"})
+    dog.save(TITLE)
+    git(repo, "switch", "--quiet", "main")
+    commit(repo, {"other.txt": "meanwhile\n"})
+    assert "Saved on branch spike." in dog("search").stdout
+    steps = {"merge": ["merge"], "squash": ["merge", "--squash"], "rebase": ["cherry-pick"]}
+    git(repo, *steps[how], "spike")
+    commit(repo)
+    if afterwards == "deleted":
+        git(repo, "branch", "-D", "spike")
+    elif afterwards == "edited here":
+        commit(repo, {"fast.sh": "two\n"})
+    elif afterwards == "continued":
+        git(repo, "switch", "--quiet", "spike"), commit(repo, {"more.sh": "more\n"})
+        git(repo, "switch", "--quiet", "main")
+    assert "branch" not in dog("search").stdout
+
+
+def test_what_was_saved_before_a_branchs_first_commit_waits_for_that(dog, repo):
+    git(repo, "switch", "--quiet", "-c", "spike")
+    dog.save(TITLE)
+    commit(repo, {"fast.sh": "one\n"})
+    git(repo, "switch", "--quiet", "main")
+    assert "Saved on branch spike." in dog("search").stdout
+    git(repo, "merge", "spike")
+    assert "branch" not in dog("search").stdout
+
+
+def test_what_lies_outside_a_sparse_checkout_is_not_gone(dog, repo):
+    head = commit(repo, {"api/limits.py": CODE, "web/page.py": ""})
+    add_lines(
+        store_in(Path.home()), six_keys(TITLE, files=["api/limits.py", "api"], commit_sha=head)
+    )
+    git(repo, "sparse-checkout", "set", "web")
+    assert flags(dog) == []
 
 
 def test_a_folder_outside_git_is_checked_too(dog, tmp_path):

@@ -2,11 +2,11 @@
 
 import json
 import random
+import shutil
 
 import pytest
 
-from tests.learnings.stores import add_team_file
-from tests.support.repos import git, make_repo
+from tests.support.repos import commit, git, make_repo
 
 
 def test_saves_edits_forgets_and_restores_travel(north, south, in_step, remote):
@@ -81,7 +81,7 @@ def test_a_missing_or_cut_off_file_deletes_nothing(north, south, in_step, kept):
         content = path.read_bytes()
         path.unlink() if kept is None else path.write_bytes(content[: int(len(content) * kept)])
     assert in_step() == ["One", "Two"]
-    assert "Gone" in north.history.read_text() and len(south.entries()) == 2
+    assert "Gone" in north.history.read_text() and len(north.entries()) == len(south.entries()) == 2
 
 
 def test_a_purge_reaches_files_and_caches(north, south, in_step):
@@ -108,13 +108,46 @@ def test_a_purge_takes_an_edit_that_it_had_not_seen_but_no_other_projects(north,
     assert north.titles(cwd=other) == south.titles(cwd=other) == ["Unrelated"]
 
 
-def test_mutes_travel_both_ways(north, south, in_step):
-    for machine in (north, south):
-        add_team_file(machine.cwd, "aaaa1111", {"title": "Theirs"})
-    north("mute", "aaaa1111")
+def test_a_version_stays_if_its_successor_was_lost_before_it_travelled(north, south, in_step):
+    entry = north.save("The port is 4000")
+    in_step()
+    north.edit(entry["id"], title="The port is 4100")
+    north.store.unlink()
+    assert in_step() == ["The port is 4000"]
+
+
+def test_a_forget_outlasts_a_move_to_all_projects(north, south, in_step):
+    entry = north.save("Wrong")
+    in_step()
+    north("forget", entry["id"]), south.edit(entry["id"], scope="global")
     assert in_step() == []
-    south("unmute", "aaaa1111")
-    assert in_step() == ["Theirs"]
+
+
+def test_two_confirmations_are_no_conflict(north, south, in_step):
+    entry = north.save("The port is 4000")
+    in_step()
+    for machine in (north, south):
+        commit(machine.cwd), machine.edit(entry["id"])
+    assert in_step() == ["The port is 4000"]
+
+
+def test_a_project_without_an_origin_goes_by_its_very_name(north, south, in_step):
+    for name in ("thesis", "thesis 2", "me@work"):
+        north.save(f"In {name}", cwd=make_repo(north.home / name))
+    in_step(), in_step()
+    for name in ("thesis", "thesis 2", "me@work"):
+        assert south.titles(cwd=make_repo(south.home / name)) == [f"In {name}"]
+
+
+def test_a_conflict_copy_and_the_launcher_stay_here(north, south, in_step, remote):
+    entry = north.save("The port is 4000")
+    shutil.copytree(north.store.parent, f"{north.store.parent} (conflicted copy)")
+    north("setup", "codex")
+    south.save("The port is 4100", id=entry["id"])
+    north.store.unlink()
+    north.sync(), south.sync()
+    assert south.live() == ["The port is 4100"]
+    assert "bin" not in git(remote, "ls-tree", "main")
 
 
 def test_projects_with_one_slug_never_mix(north, south, in_step):

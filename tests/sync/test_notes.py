@@ -64,6 +64,23 @@ def test_a_base_that_is_removed_here_stays_there(north, south, learned, copy):
     assert memories(learned) == ALL and not south.holds("A conclusion")
 
 
+def test_what_was_left_out_before_it_travelled_stays_here(north, remote):
+    notes = Notes(north, north.home / "notes").write(TEXTS).add()
+    notes.learn()
+    notes.write({"roses.md": "---\ndog: false\n---\n"})
+    north.sync()
+    sent = git(remote, "log", "--patch", "main")
+    assert "locks.md" in sent and "roses.md" not in sent
+
+
+def test_two_clones_of_a_base_keep_their_memories(north, learned):
+    clone = Notes(north, north.home / "clone").write(TEXTS).add()
+    clone("scan")
+    before = (north.home / ".keep-learning/memory.jsonl").read_text().count("[Notes]")
+    north.sync()
+    assert (north.home / ".keep-learning/memory.jsonl").read_text().count("[Notes]") == before == 6
+
+
 def test_other_notes_are_another_base(north, south, learned):
     other = Notes(south, south.home / "notes").write({"locks.md": "# Doors\n"}).add()
     south.sync()

@@ -22,54 +22,29 @@ _OTHER_ADDRESSES = (
     (r"/_(?:git|ssh)/", "/"),
     (r"^(dev\.azure\.com/[^/]+)(/[^/]+)$", r"\1\2\2"),
 )
-# What sync tools and file managers add to the name of a copy.
-_COPY_MARK = r"(\.sync-conflict-.*|[ _]?\(.*\)|[_-]conflict-\d{8}.*| \d+| (- )?[Cc]opy( \d+)?)$"
 
 
 def origins_of(root: str, common_dir: str) -> list[str]:
-    """Starting git would slow every hook, so it is asked only when plain lines do not tell."""
+    """Starting git would slow every hook, so it is asked only when a plain line does not tell."""
     config = os.path.join(common_dir, "config")
-    own = _settings(config)
-    urls = [value for key, value in own if key == '[remote "origin"]url']
-    url = urls[0] if urls else ""
-    is_plain = not set(url) & set('"\\;#') if url else not any("origin" in key for key, _ in own)
-    if not is_plain or _may_be_rewritten(url, own):
-        used = git(root, "remote", "get-url", "origin", timeout=5) or ""
-        # git will not look inside a repository that another user owns, but it reads a named file.
+    own = read_start(config)
+    written = own.partition('[remote "origin"]\n\turl = ')[2].partition("\n")[0].strip()
+    # git will not look inside a repository that another user owns, but it reads a named file.
+    if set(written) & set('"\\;#') if written else "origin" in own:
         listed = git(root, "config", "--file", config, "--get-all", "remote.origin.url", timeout=5)
-        urls = [used, (listed or url).partition("\n")[0]]
-    else:
-        urls = [url]
-    return list(dict.fromkeys(map(without_credentials, filter(None, urls))))
+        written = (listed or "").partition("\n")[0]
+    used = git(root, "remote", "get-url", "origin", timeout=5) if _may_rewrite(own) else ""
+    return list(dict.fromkeys(without_credentials(url) for url in (used, written) if url))
 
 
-def _may_be_rewritten(url: str, own: list[tuple[str, str]]) -> bool:
+def _may_rewrite(own_config: str) -> bool:
     prefix = os.path.dirname(os.path.dirname(find_program("git") or ""))
     xdg = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
-    files = {"~/.gitconfig", f"{xdg}/git/config", "/etc/gitconfig", f"{prefix}/etc/gitconfig"}
     given = [os.environ[name] for name in os.environ if name.startswith("GIT_CONFIG")]
-    files.update(filter(os.path.isabs, given))
-    return "insteadof" in " ".join(given).lower() or any(
-        key == "?" or (key.endswith("insteadof") and url.startswith(value.split(" ")[0].strip('"')))
-        for key, value in own + [each for path in files for each in _settings(path)]
-    )
-
-
-def _settings(path: str, depth: int = 0) -> list[tuple[str, str]]:
-    """("[section]key", value) of a git config and all it may include. "?" marks an odd line."""
-    found, section, path = [], "", os.path.expanduser(path)
-    for line in map(str.strip, read_start(path).splitlines()):
-        key, _, value = map(str.strip, line.partition("="))
-        if line.startswith("[") and line.endswith("]"):
-            section = line
-        elif line.startswith("["):
-            found.append(("?", line))
-        elif section.lower().startswith("[include") and key.lower() == "path" and depth < 3:
-            other = os.path.join(os.path.dirname(path), os.path.expanduser(value.strip('"')))
-            found += [(f"included {k}", v) for k, v in _settings(other, depth + 1)]
-        else:
-            found.append((section + key.lower(), value))
-    return found
+    files = {"~/.gitconfig", f"{xdg}/git/config", "/etc/gitconfig", f"{prefix}/etc/gitconfig"}
+    configs = (read_start(os.path.expanduser(p)) for p in {*files, *filter(os.path.isabs, given)})
+    settings = " ".join([own_config, *given, *configs]).lower()
+    return "insteadof" in settings or "include" in settings
 
 
 def without_credentials(url: str) -> str:
@@ -155,11 +130,6 @@ def masked_name(name: str) -> str:
     is_public = login in ("git", "ssh---git")
     shown = f"*@{address}" if at and not is_public else name
     return shown.partition("?")[0]
-
-
-def without_copy_mark(name: str) -> str:
-    """The name of the folder of which `name` is a conflict copy; else `name`."""
-    return re.sub(_COPY_MARK, "", name)
 
 
 def _dashed(text: str) -> str:

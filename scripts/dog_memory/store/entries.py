@@ -308,10 +308,6 @@ class TeamFolder(Entries):
             return None
         return without(LOCAL, entry) | {"id": entry_id}
 
-    def look_again(self) -> None:
-        """The folder is listed once for each `TeamFolder`, and again after a call of this."""
-        self._signatures = None
-
     def signature(self) -> str:
         self._listing()
         return self._signature

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import time
 
 from dog_memory.core import git
@@ -20,10 +21,11 @@ from dog_memory.core.files import locked
 from dog_memory.core.jsonl import read_json, write_json
 from dog_memory.core.paths import cache_path, dog_home, keep_private, lock_path, name_for, names_in
 from dog_memory.core.project import find_project
-from dog_memory.core.remotes import is_slug_of, public_name, without_copy_mark
+from dog_memory.core.remotes import is_slug_of, public_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
     from dog_memory.core.project import Project
@@ -34,6 +36,8 @@ FORMAT = 1
 _MAX_CHECKOUTS = 20
 _MAX_MARKS = 6
 _FEW_FOLDERS = 10
+# What sync tools and file managers add to the name of a copy.
+_COPY_MARK = r"(\.sync-conflict-.*|[ _]?\(.*\)|[_-]conflict-\d{8}.*| \d+| (- )?[Cc]opy( \d+)?)$"
 
 
 def all_folders() -> list[str]:
@@ -71,11 +75,11 @@ def folder_for_saving(project: Project) -> str:
     return folder
 
 
-def claim_folder(project: Project) -> str:
-    """The folder for saving, after noting this checkout in it and in the project's other ones."""
+def claim_folder(project: Project, known: Iterable[str]) -> str:
+    """The folder for saving, after noting this checkout in it and in the `known` ones."""
     with locked(lock_path(dog_home("projects"))):
         target = folder_for_saving(project)
-        for folder in {target, *folders_of(project, cached=False)}:
+        for folder in {target, *(each for each in known if _why_owned(each, project))}:
             _renew_claim(folder, project.remotes, project)
     return target
 
@@ -87,9 +91,18 @@ def refresh(project: Project) -> None:
             _renew_claim(folder, project.remotes, project)
 
 
-def note_remotes(folder: str, remotes: list[str]) -> None:
-    """Say whose a folder is that came from another machine."""
-    _renew_claim(folder, remotes)
+def note_arrival(folder: str, remotes: list[str]) -> None:
+    """Say whose a folder from another machine is: its remotes', or else that of its very name."""
+    if remotes or not os.path.exists(folder):
+        _renew_claim(folder, remotes)
+
+
+def is_conflict_copy(folder: str) -> bool:
+    """Whether a sync tool made it of another, to hold the other side of a conflict."""
+    parent, name = os.path.split(folder)
+    original = re.sub(_COPY_MARK, "", name)
+    is_marked = original != name and os.path.isdir(os.path.join(parent, original))
+    return is_marked and read_claim(folder).get("name") != name
 
 
 def read_claim(folder: str) -> Claim:
@@ -134,13 +147,14 @@ def _may_be_owned(folder: str, project: Project) -> bool:
 
 def _why_owned(folder: str, project: Project, claim: Claim | None = None) -> str:
     claim = claim or read_claim(folder)
-    if not claim:
-        names = {os.path.basename(folder), without_copy_mark(os.path.basename(folder))}
+    remotes = remotes_in(claim)
+    if not remotes and not _checkouts(claim):
+        name = os.path.basename(folder)
+        names = {str(claim["name"])} if claim.get("name") else {name, re.sub(_COPY_MARK, "", name)}
         is_named_so = names & {project.slug, f"{project.slug}-{project.key[:8]}"}
         spellings = list(zip(project.origins, project.remotes))
         is_spelling = any(is_slug_of(name, *each) for name in names for each in spellings)
         return "named after this project" if is_named_so or is_spelling else ""
-    remotes = remotes_in(claim)
     if any(map(project.has_remote, remotes)):
         return "same remote"
     if any(_is_checkout(each, project, remotes) for each in _checkouts(claim)):
@@ -197,6 +211,8 @@ def _renew_claim(folder: str, remotes: list[str], project: Project | None = None
             renewed["remotes"] = later
         if project:
             renewed = _with_checkout(renewed, project)
+        elif not first:
+            renewed["name"] = os.path.basename(folder)
         if renewed != claim:
             write_json(os.path.join(folder, "project.json"), renewed)
             os.utime(dog_home("projects"))

@@ -11,7 +11,6 @@ from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, in_claude_code, remedy
 from dog_memory.core.files import Lock, allow_many_open_files, locked
 from dog_memory.core.paths import dog_home, knowledge_home, lock_path, names_in, state_path
-from dog_memory.core.remotes import without_copy_mark
 from dog_memory.search import candidates
 from dog_memory.search.words import fold
 from dog_memory.store import folders
@@ -98,9 +97,11 @@ class Memory:
         self._left_out: dict[tuple[str, str], bool] = {}
         # What a sync tool made of a folder, to hold the other side of a conflict.
         alike = (dog_home(n) for n in names_in(dog_home()) if n.startswith(GLOBAL) and n != GLOBAL)
-        copies = (os.path.join(folder, STORE_NAME) for folder in filter(_is_copy, alike))
+        copies = (
+            os.path.join(folder, STORE_NAME) for folder in filter(folders.is_conflict_copy, alike)
+        )
         self._global = [self.of_all_projects, *(Entries(p, GLOBAL, self.patience) for p in copies)]
-        own = filter(_is_copy, self.folders) if len(self.folders) > 1 else ()
+        own = filter(folders.is_conflict_copy, self.folders) if len(self.folders) > 1 else ()
         self._copies = [*self._global[1:], *map(self.in_folder, own)]
 
     # The files
@@ -288,7 +289,7 @@ class Memory:
         """Where a new entry of this scope goes."""
         if scope != PROJECT:
             return self.of_all_projects if scope == GLOBAL else self.core
-        folder = folders.claim_folder(self.project)
+        folder = folders.claim_folder(self.project, self.folders)
         self.folders.setdefault(folder, "named after this project")
         return self.in_folder(folder)
 
@@ -483,10 +484,6 @@ def _matches_any(entry: Entry, paths: Sequence[str]) -> bool:
         FilePattern(cited, braces=True) for cited in cited_files(entry) if is_pattern(cited)
     ]
     return any(pattern.matches(path) for pattern in patterns for path in paths)
-
-
-def _is_copy(folder: str) -> bool:
-    return without_copy_mark(os.path.basename(folder)) != os.path.basename(folder)
 
 
 def _modified(path: str) -> float:

@@ -11,137 +11,166 @@ import io
 import json
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
-from hashlib import sha256
 from typing import Any, NamedTuple
 
 from dog_memory.core import clock, jsonl
 from dog_memory.store.entries import FORGOTTEN, REPLACED
-from dog_memory.store.entry import as_text, derive_id, id_of, lesson_of
+from dog_memory.store.entry import VERSIONED, as_text, derive_id, lesson_of, without
 
 Value = dict[str, Any]
-_NOT_OF_THE_VERSION = ("id", "conflicts_with", "base", "lost_files", "retired", "retired_ts")
+Related = Callable[[str, str], bool]
+GLOBAL_FOLDER = "global"
+_NOT_OF_THE_VERSION = ("conflicts_with", "base", "lost_files", "retired", "retired_ts")
 
 
-class Record(NamedTuple):
-    """A line, its object (empty if it is unreadable), and a digest of what it says."""
+class Line(NamedTuple):
+    """With its folder in the repository, its object (empty if unreadable) and a digest of both."""
 
     raw: bytes
+    folder: str
     value: Value
     version: str
 
-    def changed(self, **keys: str) -> Record:
-        return Record(jsonl.line_for(self.value | keys), self.value | keys, self.version)
+    @property
+    def id(self) -> str:
+        return as_text(self.value.get("id"))
 
-    def retirement(self) -> str:
-        return f"{self.version} {self.value.get('retired')} {self.value.get('retired_ts')}"
+    def changed(self, **keys: str) -> Line:
+        return self._replace(raw=jsonl.line_for(self.value | keys), value=self.value | keys)
+
+    def retired(self, reason: str) -> Line:
+        return self.changed(retired=reason, retired_ts=clock.now())
 
     def lesson(self) -> str:
         """The same for versions of an entry that differ only in a pin, a date or the like."""
-        return f"{id_of(self.value)} {lesson_of(self.value)}"
+        return f"{self.id} {lesson_of(self.value)}"
+
+    def id_in_a_conflict(self) -> str:
+        return derive_id(self.id, self.version)
 
 
-class Store(NamedTuple):
-    live: list[Record]
-    history: list[Record]
+class Side(NamedTuple):
+    """The entries of one machine, or of the repository."""
 
-    def only(self, is_kept: Callable[[Record], object]) -> Store:
-        return Store(list(filter(is_kept, self.live)), list(filter(is_kept, self.history)))
+    live: list[Line]
+    history: list[Line]
+
+    def only(self, is_kept: Callable[[Line], object]) -> Side:
+        return Side(list(filter(is_kept, self.live)), list(filter(is_kept, self.history)))
 
 
-def read_lines(content: bytes, parse: Callable[[Value | None], Value | None]) -> list[Record]:
+def read_lines(
+    content: bytes, folder: str = "", parse: Callable[[Value], Value | None] = dict
+) -> list[Line]:
     lines = []
     for raw, stored in jsonl.records(io.BytesIO(content)):
-        value = parse(stored) or {}
+        value = (stored and parse(stored)) or {}
         said = {key: value[key] for key in value if key not in _NOT_OF_THE_VERSION}
+        said["id"] = value.get("conflicts_with") or value.get("id")
         if value and not (raw.startswith(b"{") and raw.count(b"\n") == 1):
             raw = jsonl.line_for(value)
         if not jsonl.is_blank(raw):
-            version = sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()[:16]
-            lines.append(Record(raw.rstrip(b"\n") + b"\n", value, version))
+            digest = derive_id(folder, json.dumps(said, sort_keys=True))
+            lines.append(Line(raw.rstrip(b"\n") + b"\n", folder, value, f"{said['id']} {digest}"))
     return lines
 
 
-def joined(lines: Iterable[Record]) -> bytes:
+def joined(lines: Iterable[Line]) -> bytes:
     return b"".join(line.raw for line in lines)
 
 
-def versions(lines: Iterable[Record]) -> set[str]:
+def versions(lines: Iterable[Line]) -> set[str]:
     return {line.version for line in lines}
 
 
-def ids(lines: Iterable[Record]) -> set[str]:
-    return {id_of(line.value) for line in lines if line.value}
+def ids(lines: Iterable[Line]) -> set[str]:
+    return {line.id for line in lines}
 
 
-def changes(before: list[Record], after: list[Record]) -> int:
+def changes(before: list[Line], after: list[Line]) -> int:
     """How many entries were added, changed or removed."""
     return len(versions(after) - versions(before)) + len(ids(before) - ids(after))
 
 
-def merge_entries(mine: Store, theirs: Store, synced: Collection[str]) -> Store:
-    """`synced` has the versions that were live after this machine's last sync."""
-    my_news, their_news = _news(mine.history, theirs.history), _news(theirs.history, mine.history)
-    # An editor leaves no history: the entry's known version is gone, and an unknown one is there.
-    edited = ids(line for line in mine.live + my_news if line.version not in synced)
-    accounted = versions(mine.live + my_news)
-    my_news += [
-        line.changed(retired=REPLACED, retired_ts=clock.now())
-        for line in theirs.live
-        if line.version in synced and line.version not in accounted and id_of(line.value) in edited
-    ]
-    live: dict[str, Record] = {}
-    for line in _spared(theirs, my_news, mine) + _spared(mine, their_news, theirs):
-        live.setdefault(line.version, line)
-    return Store(list(live.values()), theirs.history + my_news)
-
-
-def _news(history: list[Record], known: list[Record]) -> list[Record]:
+def unseen(lines: list[Line], known: list[Line]) -> list[Line]:
     """Equal lines are counted: an entry can go, come back and go again within one second."""
-    counts = Counter(line.retirement() for line in known)
+
+    def key(line: Line) -> str:
+        return f"{line.version} {line.value.get('retired')} {line.value.get('retired_ts')}"
+
+    counts = Counter(map(key, known))
     found = []
-    for line in history:
-        counts[line.retirement()] -= 1
-        if counts[line.retirement()] < 0:
+    for line in lines:
+        counts[key(line)] -= 1
+        if counts[key(line)] < 0:
             found.append(line)
     return found
 
 
-def _spared(side: Store, retirements: list[Record], other: Store) -> list[Record]:
-    """What is live on `side` and outlasts `retirements` of the `other` that it has not seen."""
-    if not retirements:
-        return side.live
-    gone, live_ids = versions(retirements) - versions(other.live), ids(other.live)
-    forgotten = {
-        line.lesson()
-        for line in retirements
-        if line.value.get("retired") == FORGOTTEN and id_of(line.value) not in live_ids
-    }
-    return [
-        line for line in side.live if line.version not in gone and line.lesson() not in forgotten
-    ]
+def merged(
+    mine: Side, theirs: Side, synced: Collection[str], are_related: Related
+) -> tuple[Side, int]:
+    """Both sides as one, and how many entries were edited on both.
+
+    `synced` has the versions that were live after this machine's last sync. Two folders
+    `are_related` if one project reads both.
+    """
+    my_news, their_news = unseen(mine.history, theirs.history), unseen(theirs.history, mine.history)
+    # An editor leaves no history: the entry's synced version is gone, and an unknown one is there.
+    my_versions, their_versions = versions(mine.live + my_news), versions(theirs.live + their_news)
+    own = (line for line in mine.live + my_news if line.version not in their_versions)
+    edited = ids(line for line in own if line.version not in synced)
+    overwritten = (e for e in theirs.live if e.version in synced and e.version not in my_versions)
+    my_news[:0] = [line.retired(REPLACED) for line in overwritten if line.id in edited]
+
+    gone = versions(my_news) - versions(mine.live) | versions(their_news) - versions(theirs.live)
+    live = {line.version: line for line in theirs.live if line.version not in gone}
+    for line in mine.live:
+        if line.version not in gone:
+            live.setdefault(line.version, line)
+
+    # A pin or a confirmation does not save an entry that the other side forgot.
+    ended = _of_ended_entries(my_news, mine) + _of_ended_entries(their_news, theirs)
+    folder_of = {line.lesson(): line.folder for line in ended}
+    for line in list(live.values()) if ended else ():
+        if line.lesson() in folder_of and are_related(line.folder, folder_of[line.lesson()]):
+            my_news.append(live.pop(line.version).retired(FORGOTTEN))
+
+    # A version stays if the one that replaced it was lost with its file. Core memories of one
+    # title are merged under either id.
+    known, titles = ids([*live.values(), *ended]), {_title(line) for line in live.values()}
+    orphans = versions(e for e in my_news if e.id not in known and _title(e) not in titles)
+    live |= {line.version: line for line in theirs.live if line.version in orphans}
+    return _with_unique_ids(list(live.values()), theirs.history + my_news, are_related)
 
 
-def without_purged(store: Store, purged: set[str]) -> Store:
-    def is_spared(line: Record) -> bool:
-        return purged.isdisjoint((id_of(line.value), as_text(line.value.get("conflicts_with"))))
-
-    return store.only(is_spared) if purged else store
+def _title(line: Line) -> tuple[str, str]:
+    return line.folder, line.value["title"].casefold()
 
 
-def separate_edits(
-    stores: dict[str, Store], published: Collection[str], are_related: Callable[[str, str], bool]
-) -> int:
-    """Of versions with one id, the `published` one keeps it. Returns how many got a new one."""
-    places = [(name, at, line) for name in stores for at, line in enumerate(stores[name].live)]
-    holders: dict[str, list[tuple[str, str]]] = {}
-    separated = 0
-    for name, at, line in sorted(places, key=lambda place: place[2].version not in published):
-        entry_id = id_of(line.value)
-        others = holders.setdefault(entry_id, [])
-        if any(version != line.version and are_related(name, each) for each, version in others):
-            new_id = derive_id(entry_id, line.version)
-            stores[name].live[at] = line.changed(id=new_id, conflicts_with=entry_id)
-            separated += 1
+def _of_ended_entries(news: list[Line], side: Side) -> list[Line]:
+    """The lines of those entries that `side` has forgotten or withdrawn, and not restored."""
+    last = {(line.folder, line.id): line for line in news}.values()
+    ended = ids(line for line in last if line.value.get("retired") != REPLACED) - ids(side.live)
+    return [line for line in news if line.id in ended]
+
+
+def _with_unique_ids(
+    lines: list[Line], history: list[Line], are_related: Related
+) -> tuple[Side, int]:
+    """The first version keeps an id. Another gets a new one, or goes if it says the same."""
+    holders: dict[str, list[Line]] = {}
+    live, conflicts = [], 0
+    for line in sorted(lines, key=lambda each: each.folder != GLOBAL_FOLDER):
+        namesakes = holders.setdefault(line.id, [])
+        rivals = [each for each in namesakes if are_related(line.folder, each.folder)]
+        if not rivals:
+            namesakes.append(line)
+            live.append(line)
+        elif without(VERSIONED, line.value) == without(VERSIONED, rivals[0].value):
+            history.append(line.retired(REPLACED))
         else:
-            others.append((name, line.version))
-    return separated
+            first_id = as_text(line.value.get("conflicts_with")) or line.id
+            live.append(line.changed(id=line.id_in_a_conflict(), conflicts_with=first_id))
+            conflicts += 1
+    return Side(live, history), conflicts

@@ -7,119 +7,100 @@ withdraws for that reason goes nowhere else. Each machine's scan finds it out fo
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 
 from dog_memory.kb.memories import LOST_FILES
 from dog_memory.kb.registry import holds
 from dog_memory.store.bases import LOCATION, registered
 from dog_memory.store.entries import WITHDRAWN
-from dog_memory.store.entry import as_text, id_of
-from dog_memory.store.mirror import rewrite_lines
-from dog_memory.store.summaries import Summaries
-from dog_memory.sync import merge
-from dog_memory.sync.merge import Record, Store
+from dog_memory.store.entry import as_list, as_text
+from dog_memory.sync.merge import Line, Side, versions
 
 _NAME_START = "synced:"
 
 
-class Notes:
-    def __init__(self, content: bytes, base_names: object, synced: set[str]) -> None:
-        """`content` has the remote's summaries; `base_names` what the last sync called a path."""
-        self._file = Summaries()
-        self._synced = synced
-        self.summaries = [line for line in self._read(content) if line.value]
+class TravellingNotes:
+    def __init__(self, summaries: list[Line], published: set[str], names: dict[str, str]) -> None:
+        """The repository has `summaries` and the versions `published`. `names` are by path."""
+        self._published = published | versions(summaries)
+        self._theirs = summaries
         hashes: dict[str, dict[str, str]] = {}
-        for each in (line.value for line in self.summaries):
+        for each in (line.value for line in summaries):
             hashes.setdefault(each["base"], {})[each["path"]] = as_text(each.get("hash"))
-        known = base_names.items() if isinstance(base_names, dict) else ()
-        self.base_names = {path: name for path, name in known if as_text(name) in hashes}
-        bases = registered()
-        self._bases = {self.base_names[b.path]: b for b in bases if b.path in self.base_names}
-        for base in (each for each in bases if each.path not in self.base_names):
-            held = (
-                name for name in hashes if name not in self._bases and holds(base, hashes[name])
-            )
-            name = self.base_names[base.path] = next(held, _NAME_START + os.urandom(5).hex())
-            self._bases[name] = base
-        self._paths = {base.path for base in bases}
-        self._removed = set(self.base_names.values()) - self._bases.keys()
+        self._bases = {base.path: base for base in registered()}
+        self.names = {path: name for path, name in names.items() if name in hashes}
+        self._paths = {name: path for path, name in self.names.items() if path in self._bases}
+        for path, base in self._bases.items():
+            if path not in self.names:
+                held = (n for n in hashes if n not in self._paths and holds(base, hashes[n]))
+                self.names[path] = next(held, names.get(path, _NAME_START + os.urandom(5).hex()))
+                self._paths[self.names[path]] = path
 
-    def travelling(self, store: Store) -> Store:
-        return Store(*(self._outward(lines) for lines in store))
+    def outward(self, lines: list[Line]) -> list[Line]:
+        return _renamed([line for line in lines if not self._stays(line)], self.names)
 
-    def settled(self, merged: Store, mine: Store) -> Store:
-        """The `merged` core memories as this machine keeps them, with what stays here of `mine`."""
-        kept = mine.only(lambda line: line.value and self._stays(line))
-        last = {id_of(line.value): line for line in mine.history + mine.live if line.value}
-        latest = [line for line in kept.history if last[id_of(line.value)] is line]
-        earlier = [line for line in kept.history if last[id_of(line.value)] is not line]
+    def core_here(self, merged: Side, here: Side) -> Side:
+        """The `merged` core memories as this machine keeps them, with what stays of `here`."""
+        kept = here.only(self._stays)
+        last = {line.id: line for line in here.history + here.live}
+        latest = [line for line in kept.history if last[line.id] is line]
+        earlier = [line for line in kept.history if last[line.id] is not line]
         withdrawn = {line.lesson() for line in latest if line.value.get(LOST_FILES)}
         live = self._inward([line for line in merged.live if line.lesson() not in withdrawn])
-        return Store(kept.live + live, earlier + self._inward(merged.history) + latest)
+        return Side(kept.live + live, earlier + self._inward(merged.history) + latest)
 
-    def add_mine(self) -> bytes:
-        with self._file, self._file.open() as handle:
-            mine = self._outward(self._read(handle.read()))
-        self.summaries = self._merged(mine)
-        return merge.joined(self.summaries)
-
-    def take_in(self) -> None:
-        def edit(lines: list[bytes]) -> bytes:
-            stored = self._read(b"".join(lines))
-            here = merge.versions(stored)
-            merged = self._merged(self._outward(stored))
-            wanted = [
-                line for line in merged if line.version in here or not self._was_dropped(line)
-            ]
-            return merge.joined([*filter(self._stays, stored), *self._inward(wanted)])
-
-        if self.summaries:
-            with self._file:
-                rewrite_lines(self._file.path, edit)
-
-    def _read(self, content: bytes) -> list[Record]:
-        return merge.read_lines(content, lambda value: self._file.parse(value) and value)
-
-    def _merged(self, mine: list[Record]) -> list[Record]:
+    def merged_summaries(self, here: list[Line], synced: Collection[str]) -> list[Line]:
         """For each note, the side that changed since the last sync; if both did, the later one."""
 
-        def rank(parts: list[Record]) -> tuple[bool, str, int]:
-            is_changed = any(line.version not in self._synced for line in parts)
+        def rank(parts: list[Line]) -> tuple[bool, str, int]:
+            is_changed = any(line.version not in synced for line in parts)
             return is_changed, max(as_text(line.value.get("ts")) for line in parts), len(parts)
 
-        notes = _by_note(self.summaries)
-        for key, parts in _by_note(mine).items():
+        notes = _by_note(self._theirs)
+        for key, parts in _by_note(self.outward(here)).items():
             notes[key] = max(notes.get(key, parts), parts, key=rank)
         return [line for parts in notes.values() for line in parts]
 
-    def _was_dropped(self, summary: Record) -> bool:
-        base, path = self._bases.get(summary.value["base"]), summary.value["path"]
-        if base is None or summary.version not in self._synced:
-            return False
-        return not os.path.exists(base.file(path)) or base.leaves_out(path)
+    def summaries_here(
+        self, merged: list[Line], here: list[Line], synced: Collection[str]
+    ) -> list[Line]:
+        """One that a scan has dropped here does not come back while its note is gone."""
 
-    def _stays(self, line: Record) -> bool:
-        value, base = line.value, as_text(line.value.get("base"))
-        is_known = not base or base.startswith(_NAME_START) or base in self._paths
+        def is_dropped(line: Line) -> bool:
+            base, path = self._bases.get(line.value["base"]), line.value["path"]
+            if not base or line.version in present or line.version not in synced:
+                return False
+            return not os.path.exists(base.file(path)) or base.leaves_out(path)
+
+        present = versions(here)
+        wanted = [line for line in self._inward(merged) if not is_dropped(line)]
+        return [*filter(self._stays, here), *wanted]
+
+    def _stays(self, line: Line) -> bool:
+        value, path = line.value, as_text(line.value.get("base"))
         is_lost = value.get("retired") == WITHDRAWN and LOST_FILES in value
-        return not value or not is_known or is_lost or value.get("category") == LOCATION
+        if is_lost or value.get("category") == LOCATION:
+            return True
+        if path not in self._bases:
+            return bool(path) and not path.startswith(_NAME_START)
+        notes = as_list(value.get("files") or [value.get("path")])
+        return line.version not in self._published and any(map(self._bases[path].leaves_out, notes))
 
-    def _outward(self, lines: list[Record]) -> list[Record]:
-        return _renamed([line for line in lines if not self._stays(line)], self.base_names)
-
-    def _inward(self, lines: list[Record]) -> list[Record]:
+    def _inward(self, lines: list[Line]) -> list[Line]:
         """A base that the user removed here does not come back."""
-        wanted = [line for line in lines if as_text(line.value.get("base")) not in self._removed]
-        return _renamed(wanted, {name: base.path for name, base in self._bases.items()})
+        removed = set(self.names.values()) - self._paths.keys()
+        wanted = [line for line in lines if as_text(line.value.get("base")) not in removed]
+        return _renamed(wanted, self._paths)
 
 
-def _renamed(lines: list[Record], bases: dict[str, str]) -> list[Record]:
+def _renamed(lines: list[Line], bases: dict[str, str]) -> list[Line]:
     named = ((line, bases.get(as_text(line.value.get("base")))) for line in lines)
     return [line.changed(base=base) if base else line for line, base in named]
 
 
-def _by_note(summaries: list[Record]) -> dict[tuple[str, str], list[Record]]:
+def _by_note(summaries: list[Line]) -> dict[tuple[str, str], list[Line]]:
     """For each base and path, the parts of the version that was learned last."""
-    notes: dict[tuple[str, str], dict[str, Record]] = {}
+    notes: dict[tuple[str, str], dict[str, Line]] = {}
     for line in summaries:
         parts = notes.setdefault((line.value["base"], line.value["path"]), {})
         earlier = next(iter(parts.values()), line).value

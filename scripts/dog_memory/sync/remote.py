@@ -29,7 +29,7 @@ def remote_of_recipe() -> str:
 
 class Remote:
     def __init__(self, url: str, scratch: str) -> None:
-        self._url = url
+        self.url = url
         self._scratch = scratch
         self._head = ""
         self._files: dict[str, bytes] = {}
@@ -42,7 +42,7 @@ class Remote:
             self._head, self._files = "", {}
             return {}
         if _BRANCH in refs:
-            self._git("fetch", "--quiet", "--depth=1", "--no-tags", "--", self._url, _BRANCH)
+            self._git("fetch", "--quiet", "--depth=1", "--no-tags", "--", self.url, _BRANCH)
             self._head = os.fsdecode(self._git("rev-parse", "FETCH_HEAD")).strip()
             self._files = self._read()
         if _MARK.encode() not in self._files.pop(_ATTRIBUTES, b""):
@@ -65,7 +65,7 @@ class Remote:
             stream.append(written if data else b'D "%s"\n' % name)
         self._git("fast-import", "--quiet", "--force", stdin=b"".join(stream))
         try:
-            self._git("push", "--quiet", "--no-signed", "--", self._url, f"{_BRANCH}:{_BRANCH}")
+            self._git("push", "--quiet", "--no-signed", "--", self.url, f"{_BRANCH}:{_BRANCH}")
         except DogError:
             if self._refs().get(_BRANCH, "") == self._head:
                 raise
@@ -73,7 +73,7 @@ class Remote:
         return True
 
     def _refs(self) -> dict[str, str]:
-        listed = git.require(self._scratch, "ls-remote", "--", self._url, timeout=_ASK_SECONDS)
+        listed = git.require(self._scratch, "ls-remote", "--", self.url, timeout=_ASK_SECONDS)
         return {name: sha for sha, name in map(str.split, os.fsdecode(listed).splitlines())}
 
     def _read(self) -> dict[str, bytes]:
