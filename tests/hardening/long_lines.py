@@ -9,7 +9,7 @@ from dog_memory.edits import skills
 from dog_memory.edits.edit import with_replacement, with_rule
 from dog_memory.formats.reader import text_from_bytes
 from dog_memory.hooks.typed import split_typed
-from dog_memory.kb.note import sections, spans
+from dog_memory.kb.note import PART_SIZE, cut, sections
 from dog_memory.learnings.comparing import Stance
 from dog_memory.learnings.draft import with_extracted
 from dog_memory.recall.render import defused
@@ -48,7 +48,7 @@ def as_markdown(line):
 def as_note(line):
     text = f"---\n{line}\n---\n{line}"
     frontmatter.keywords_of(text, frontmatter.fields_of(text))
-    return spans(text), list(sections(text, True))
+    return list(cut(text, PART_SIZE)), list(sections(text, True))
 
 
 def in_encoding(line):

@@ -10,7 +10,7 @@ from dog_memory.core import clock, jsonl
 from dog_memory.core.secrets import redact
 from dog_memory.core.shell import Line
 from dog_memory.edits.markdown import parse_outline
-from dog_memory.kb.note import sections, spans
+from dog_memory.kb.note import PART_SIZE, cut, sections
 from dog_memory.session.corrections import is_correction
 from tests.hardening import samples
 from tests.hardening.mutating import (
@@ -175,7 +175,7 @@ def test_markdown_is_cut_without_loss(rounds):
         assert "".join(outline.lines) == text and covered == sorted(set(covered))
         assert not "".join(e for n, e in enumerate(outline.lines) if n not in covered).strip()
         long = text * chance.choice([1, 10, 100])
-        assert "".join(long[start:end] for _, start, end in spans(long)) == long
+        assert "".join(cut(long, PART_SIZE)) == long
         assert "".join(section for _, _, section in sections(long, True)) == long
 
 

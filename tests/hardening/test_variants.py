@@ -89,7 +89,7 @@ def test_a_note_and_the_last_commit(tmp_path, saved):
     base = bases.Base({"path": str(tmp_path)})
     write(tmp_path / "a.MD", saved(NOTE))
     note = read_note(base, "a.MD")
-    assert (note.title(), note.keywords, note.text.strip()) == (TITLE, ["one"], NOTE.strip())
+    assert (note.title, note.keywords, note.text().strip()) == (TITLE, ["one"], NOTE.strip())
     write(tmp_path / "b.md", saved(NOTE.replace("tags:", "DOG :  'False' # mine\ntags:")))
     assert base.leaves_out("b.md")
     write(kept_at("last-commit"), saved(" 9f3c2ab\n"))

@@ -140,7 +140,7 @@ def test_gitignore_counts_where_git_does_not_say(repo, tmp_path, monkeypatch, wh
     if where == "another owner":
         monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
     expected = {"a.md"} if where == "another owner" else {"a.md", "b.pay.md"}
-    assert Listing(Base({"path": str(folder)})).stamps.keys() == expected
+    assert Listing(Base({"path": str(folder)})).walk().stamps.keys() == expected
 
 
 def test_only_what_is_read_differently_is_queued_again(notes):
@@ -149,7 +149,7 @@ def test_only_what_is_read_differently_is_queued_again(notes):
     assert notes("scan")["changed"] == ["queue.md"]
     assert notes("next")["related"][0]["revise"]
     assert notes.learn() == ["queue.md"] * 2 and notes("scan")["pending"] == 0
-    assert "1 file is now read differently" in notes.text("report")
+    assert "1 file that dog may now read differently" in notes.text("report")
 
 
 def test_the_index_of_the_first_release_shows_which_files_are_read_as_before(notes, home):

@@ -2,12 +2,7 @@ import random
 
 import pytest
 
-from dog_memory.kb.note import PART_SIZE, json_size, sections, spans
-
-
-def parts(text):
-    return [(line, text[start:end]) for line, start, end in spans(text)]
-
+from dog_memory.kb.note import PART_SIZE, cut, json_size, sections
 
 PROSE = "Some words here. " * 30 + "\n\n"
 
@@ -28,18 +23,17 @@ def test_only_a_heading_outside_code_starts_a_section(fence):
 
 def test_a_part_does_not_end_inside_a_fence():
     code = "```sh\n" + "# comment\nls\n\n" * 400 + "```\n"
-    first, second = parts(PROSE * 34 + code + PROSE)
-    assert (first[1], second[1]) == (PROSE * 34, code + PROSE)
+    assert list(cut(PROSE * 34 + code + PROSE, PART_SIZE)) == [PROSE * 34, code + PROSE]
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_parts_and_sections_add_up_with_true_line_numbers(seed):
     pieces = ["# Title\n", "```\n", "\n", PROSE, "x" * 9000, '"\\' * 3000, "🐕" * 5000]
     text = "".join(random.Random(seed).choices(pieces, k=40))
-    assert all(json_size(part) <= PART_SIZE for _, part in parts(text))
-    for cut in (parts(text), [(line, body) for line, _, body in sections(text, True)]):
-        before = ""
-        for line, piece in cut:
-            assert line == before.count("\n") + 1
-            before += piece
-        assert before == text
+    parts = list(cut(text, PART_SIZE))
+    assert max(map(json_size, parts)) <= PART_SIZE and "".join(parts) == text
+    before = ""
+    for line, _, section in sections(text, has_headings=True):
+        assert line == before.count("\n") + 1
+        before += section
+    assert before == text

@@ -11,8 +11,8 @@ import pytest
 
 from dog_memory.core import files, paths, programs
 from dog_memory.edits import journal
+from dog_memory.kb.changes import Changes
 from dog_memory.kb.fulltext import FullText
-from dog_memory.kb.renames import Departures
 from dog_memory.learnings import save
 from dog_memory.search.index import Index
 from dog_memory.store.summaries import Summaries
@@ -83,8 +83,8 @@ def test_a_scan_that_is_killed_among_many_moves_is_simply_redone(world, step):
 
 def test_a_scan_whose_index_could_not_be_written_is_simply_redone(world):
     def unwritable():
-        follow = Departures.follow
-        Departures.follow = lambda *arguments: follow(*arguments[:-1], lambda: None)
+        follow = Changes.follow
+        Changes.follow = lambda *arguments: follow(*arguments[:-1], lambda: None)
 
     for _ in range(4):
         scan = Scan(world)

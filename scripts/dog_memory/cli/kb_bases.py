@@ -43,7 +43,7 @@ STATUS_USAGE = "dog kb status [--base PATH] [--json]\n\nShows the bases and thei
 
 def run_inspect(call: Call) -> None:
     base, is_new = registry.planned(call.memory(), call.one("PATH"), lambda base: base.settings)
-    listing, repository = Listing(base), Repository(base)
+    listing, repository = Listing(base).walk(), Repository(base)
     files, left_out = len(listing.stamps), len(listing.left_out) + len(listing.unreachable)
     folders = dict(Counter(map(top_folder, sorted(listing.stamps))).most_common())
     facts = {"path": base.path, "files": files, "left_out": left_out, "folders": folders}
@@ -61,7 +61,7 @@ def run_inspect(call: Call) -> None:
 def run_add(call: Call) -> None:
     memory = call.memory()
     base, is_new, notes = registry.add(memory, call.one("PATH"), partial(_changed, call))
-    notes += Listing(base).notes if call.has("--exclude") else []
+    notes += Listing(base).walk().notes if call.has("--exclude") else []
     lines = [f"{'Registered' if is_new else 'Updated'} {base.path}", *_settings(base)]
     call.reply(_state(memory, base) | {"notes": notes}, lines + [f"Note: {each}" for each in notes])
 

@@ -92,13 +92,15 @@ def run_read(call: Call) -> None:
         note = read_note(base, path)
     except Unreadable as error:
         raise DogError(f"{path} is not read: {error}.") from None
-    spans = [(1, 0, len(note.text))] if call.has("--whole") else note.spans
-    holding = sum(line <= call.number("--line", 1) for line, _, _ in spans)
-    part, parts = call.number("--part", holding if call.has("--line") else 1), len(spans)
+    lines = [1] if call.has("--whole") else note.lines
+    holding = sum(line <= call.number("--line", 1) for line in lines)
+    part, parts = call.number("--part", holding if call.has("--line") else 1), len(lines)
     if part > parts:
         raise DogError(f"{path} ends with part {parts}. Give a lower --part.")
-    line, start, end = spans[part - 1]
-    text = note.how_to_open or note.text[start:end]
+    line, text = (
+        lines[part - 1],
+        note.how_to_open or (note.part(part) if parts > 1 else note.text()),
+    )
     if call.has("--json"):
         place = {"part": part, "parts": parts, "line": line}
         say_json({"base": base.path, "path": path, **place, "text": text})

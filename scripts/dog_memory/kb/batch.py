@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import heapq
 import zlib
+from collections.abc import Iterable, Iterator
 from itertools import count, takewhile
 
 from dog_memory.core.text import counted, encode, fit, printable, shorten
 from dog_memory.formats.reader import Unreadable
 from dog_memory.kb.memories import is_stale, similar
-from dog_memory.kb.note import PART_SIZE, Note, json_size, read_note
+from dog_memory.kb.note import Note, json_size, read_note
 from dog_memory.store.bases import Base, registered
 from dog_memory.store.entries import Filter
 from dog_memory.store.entry import KNOWLEDGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
     from dog_memory.store.memory import Memory
     from dog_memory.store.mirror import Record
     from dog_memory.store.summaries import Summaries
@@ -27,7 +26,7 @@ MOST_FILES, MOST_FILES_IN_A_LANE = 20, 50
 _SIZE_OF_A_PDF, _PDF_BYTES_PER_TOKEN = 7000, 50
 # In characters of JSON: all of a batch, which the Bash tool must pass whole, and its parts.
 _ROOM, _ROOM_FOR_FILES, _ROOM_FOR_NOTES = 28_500, 24_500, 2500
-_AROUND_A_TEXT = 70
+_AROUND_A_TEXT, _LONGEST_NOTE = 70, 700
 # In tokens. Beside its files, a batch brings related memories and its share of the instructions.
 _READ_FOR_A_BATCH, _WRITTEN_FOR_A_BATCH = 1300, 100
 # What is written about a part grows with it, up to a summary and two memories.
@@ -48,21 +47,16 @@ def next_batch(
     paths = _share(base, summaries, *lane) if lane else waiting_paths(base, summaries)
     for item in _items(base, summaries, paths, lost):
         item = whose | item
-        own = {
-            each["id"]: each for each in _citing(memory, item["path"]) if each["id"] not in citing
-        }
-        used += sum(map(json_size, [item, *own.values()])) + (
-            _SIZE_OF_A_PDF if "open" in item else 0
-        )
+        own = [each for each in _citing(memory, item["path"]) if each["id"] not in citing]
+        used += sum(map(json_size, own)) + (_SIZE_OF_A_PDF if "open" in item else json_size(item))
         if files and used > _ROOM_FOR_FILES:
             break
         files.append(item)
-        citing |= own
+        citing |= {each["id"]: each for each in own}
         if len(files) == most_files:
             break
-    notes = fit(
-        (shorten(printable(each), 700) for each in notes), _ROOM_FOR_NOTES, total=len(notes)
-    )
+    notes = [shorten(printable(each), _LONGEST_NOTE) for each in notes]
+    notes = fit(notes, _ROOM_FOR_NOTES, total=len(notes))
     if not files and not summaries.scan_of(base):
         notes.append("This base has not been scanned. Run `kb scan` first.")
     if lost:
@@ -84,11 +78,11 @@ def next_batch(
 
 def cost_of(note: Note, file_size: int) -> tuple[float, int, int]:
     """What learning a file takes: its share of a batch, all tokens, and those that are written."""
-    escapes = note.text.count("\n") + note.text.count('"')
-    size, tokens = len(note.text) + escapes, _tokens_in(note.text) + escapes // 4
+    text, parts = note.text(), len(note.lines)
+    escapes = text.count("\n") + text.count('"')
+    size, tokens = len(text) + escapes, _tokens_in(text) + escapes // 4
     if note.how_to_open:
         size, tokens = _SIZE_OF_A_PDF, file_size // _PDF_BYTES_PER_TOKEN
-    parts = -(-size // PART_SIZE)
     around = parts * (len(note.path) + _AROUND_A_TEXT)
     # A batch ends where the next file does not fit, and so on average half a file early.
     parts_in_a_batch = max(_ROOM_FOR_FILES * parts / (size + around) - 0.5, 1)
@@ -150,14 +144,14 @@ def _items(
         file: Record = {"ref": path_mark(path) + note.hash[:4], "path": path, "hash": note.hash}
         if note.how_to_open:
             yield file | {"open": base.file(path), "text": note.how_to_open}
-        elif (parts := len(note.spans)) == 1:
-            yield file | {"text": note.text}
+        elif (parts := len(note.lines)) == 1:
+            yield file | {"text": note.part(1)}
         else:
             done = summaries.recorded_parts(base, path, note.version, parts)
-            for part, (line, start, end) in enumerate(note.spans, 1):
+            for part, line in enumerate(note.lines, 1):
                 if part not in done or len(done) == parts:
                     place = {"ref": f"{file['ref']}-{part}", "part": part, "parts": parts}
-                    yield {**file, **place, "line": line, "text": note.text[start:end]}
+                    yield {**file, **place, "line": line, "text": note.part(part)}
 
 
 def _citing(memory: Memory, path: str) -> Iterator[Record]:

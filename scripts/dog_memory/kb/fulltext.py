@@ -6,9 +6,10 @@ import contextlib
 import os
 import sqlite3
 from collections import namedtuple
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from dog_memory.core.files import Lock, locked, remove
+from dog_memory.core.files import Lock, locked
 from dog_memory.core.paths import cache_path, lock_path
 from dog_memory.core.text import one_line, shorten
 from dog_memory.search.candidates import Selection
@@ -22,9 +23,6 @@ from dog_memory.store.mirror import Patience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from typing import Any
-
     from dog_memory.core.project import Project
     from dog_memory.kb.note import Note
     from dog_memory.store.bases import Base
@@ -48,7 +46,8 @@ class FullText:
     def __init__(self, base: Base, patience: float = 120.0) -> None:
         self.base = base
         self.index = Index(f"notes-{base.key}", _SCHEMA, patience)
-        self._older_index = cache_path(f"notes-{base.key}.v1.db")
+        # That of version 0.1, which stays until the first scan.
+        self.older_path = cache_path(f"notes-{base.key}.v1.db")
 
     def lock(self) -> Lock:
         """Held for a whole scan. Take it before the lock on the summaries."""
@@ -76,7 +75,7 @@ class FullText:
 
     def add_sections(self, note: Note, sections: Iterable[tuple[int, str, str]]) -> None:
         stem = note.path.rpartition(".")[0] or note.path
-        title, keywords = note.title(), "\n".join(note.keywords)
+        title, keywords = note.title, "\n".join(note.keywords)
         for line, heading, body in sections:
             title = title or heading or stem.rpartition("/")[2]
             row = self.index.add(
@@ -89,101 +88,90 @@ class FullText:
             values = (row, note.path, line, body)
             self.index.db.execute("INSERT INTO sections VALUES (?, ?, ?, ?)", values)
 
-    def drop(self, paths: Iterable[str], *, commit: bool = False) -> None:
+    def drop(self, path: str) -> None:
         db = self.index.db
-        for path in paths:
-            rows = db.execute("SELECT row FROM sections WHERE path = ?", [path]).fetchall()
-            self.index.remove(row for (row,) in rows)
-            db.execute("DELETE FROM sections WHERE path = ?", [path])
-            db.execute("DELETE FROM files WHERE path = ?", [path])
-        if commit:
-            self.index.commit()
+        rows = db.execute("SELECT row FROM sections WHERE path = ?", [path]).fetchall()
+        self.index.remove(row for (row,) in rows)
+        db.execute("DELETE FROM sections WHERE path = ?", [path])
+        db.execute("DELETE FROM files WHERE path = ?", [path])
 
     def compared_with_older_index(self) -> Iterator[tuple[str, str, bool]]:
-        """Each file that the first release indexed: its path, hash, and if its text is the same."""
-        if not os.path.isfile(self._older_index):
-            return
-        sql = "SELECT text FROM sections WHERE path = ? ORDER BY row"
-        older = sqlite3.connect(self._older_index)
-        with contextlib.closing(older), contextlib.suppress(sqlite3.Error):
-            for path, content in older.execute("SELECT path, hash FROM files WHERE problem = ''"):
-                then, now = (db.execute(sql, [path]).fetchall() for db in (older, self.index.db))
-                yield path, content, then == now
+        """Each file that it holds: its path, its hash, and whether it has the same lines here."""
 
-    def discard_older_index(self) -> None:
-        with contextlib.suppress(OSError):
-            remove(self._older_index)
+        def lines(db: sqlite3.Connection, path: str) -> list[str]:
+            found = db.execute("SELECT text FROM sections WHERE path = ? ORDER BY row", [path])
+            return list(filter(None, "".join(text for (text,) in found).split("\n")))
+
+        if os.path.isfile(self.older_path):
+            older, sql = sqlite3.connect(self.older_path), "SELECT path, hash FROM files"
+            with contextlib.closing(older), contextlib.suppress(sqlite3.Error):
+                for path, content in older.execute(f"{sql} WHERE problem = ''"):
+                    yield path, content, lines(older, path) == lines(self.index.db, path)
 
     def sections_at(self, hits: list[Hit]) -> dict[int, tuple[str, int, str]]:
         """For the row of each: its path, first line and text."""
         sql = "SELECT * FROM sections WHERE row IN ({})"
         return {each[0]: each[1:] for each in self.index.select(sql, [hit.row for hit in hits])}
 
-    def best_files(self, query: Query, limit: int) -> list[FileHit]:
-        """By their best section. If a few fill the ranking, it is run again without them."""
-        files: dict[str, FileHit] = {}
+    def best_sections(self, query: Query, limit: int) -> dict[str, tuple[Hit, int, str]]:
+        """The best of each file. If a few files fill the ranking, it is run again without them."""
+        best: dict[str, tuple[Hit, int, str]] = {}
         among = Selection(self.index)
         for _ in range(_MOST_ROUNDS):
             hits = rank([among], query, 2 * limit)
             sections = self.sections_at(hits)
             for hit in (each for each in hits if each.row in sections):
                 path, line, body = sections[hit.row]
-                files.setdefault(path, FileHit(self.base, path, hit, (line, body)))
-            allowed = [each for each in files.values() if not self.base.leaves_out(each.path)]
-            if len(allowed) >= limit or len(hits) < 2 * limit or len(files) > 500:
+                best.setdefault(path, (hit, line, body))
+            allowed = sum(not self.base.leaves_out(path) for path in best)
+            if allowed >= limit or len(hits) < 2 * limit or len(best) > 500:
                 break
-            others = f"SELECT row FROM sections WHERE path NOT IN ({','.join('?' * len(files))})"
-            among = Selection(self.index, others, list(files))
-        return allowed
+            others = f"SELECT row FROM sections WHERE path NOT IN ({','.join('?' * len(best))})"
+            among = Selection(self.index, others, list(best))
+        return best
 
 
-class FileHit:
-    def __init__(self, base: Base, path: str, hit: Hit, section: tuple[int, str] | None) -> None:
-        """`section` is the first line and the text of its best one."""
-        self.base, self.path, self.hits, self.section = base, path, [hit], section
-        self.record: Record | None = None
-
-    def standing(self) -> tuple[bool, float]:
-        best, *others = sorted((hit.score for hit in self.hits), reverse=True)
-        return any(hit.has_phrase for hit in self.hits), best + _AGREEMENT * sum(others)
-
-    def as_json(self, query: Query, record: Record) -> dict[str, Any]:
-        if self.section:
-            offset, text = _snippet(self.section[1], query)
-            line = self.section[0] + offset
-        else:
-            line = record.get("line", 1)
-            text = shorten(one_line(record["summary"] or record["theme"]), _SNIPPET)
-        about = {key: record[key] for key in ("theme", "summary") if record.get(key)}
-        return {"base": self.base.path, "path": self.path, "line": line, "snippet": text, **about}
-
-
-def find_files(memory: Memory, words: str, limit: int) -> list[dict[str, Any]]:
+def find_files(memory: Memory, words: str, limit: int) -> list[Record]:
     """One hit for each file, best first. An index that is missing is built."""
-    texts, summaries = {base.path: FullText(base) for base in memory.bases}, memory.summaries()
-    indexes = [*(text.index for text in texts.values()), summaries.index]
+    texts, summaries = list(map(FullText, memory.bases)), memory.summaries()
+    indexes = [*(text.index for text in texts), summaries.index]
+    bases = {base.path: base for base in memory.bases}
 
-    def search() -> Iterator[dict[str, Any]]:
-        for text in (each for each in texts.values() if not each.is_built()):
+    def search() -> Iterator[Record]:
+        for text in (each for each in texts if not each.is_built()):
             from dog_memory.kb.scan import build
 
             build(text, memory.patience.progress)
         summaries.sync()
         query = Query(words, indexes)
-        found = (each for text in texts.values() for each in text.best_files(query, limit))
-        files = {(each.base, each.path): each for each in found}
+        by_text = {
+            (text.base, path): best
+            for text in texts
+            for path, best in text.best_sections(query, limit).items()
+        }
+        by_summary: dict[tuple[Base, str], tuple[Hit, Record]] = {}
         for hit in rank([summaries.selection(memory.bases)], query, 2 * limit):
             for record in (each.entry for each in summaries.at([hit.row]).values()):
-                place = texts[record["base"]].base, record["path"]
-                file = files.setdefault(place, FileHit(*place, hit, None))
-                if file.record is None:
-                    file.record, file.hits = record, [*file.hits, hit] if file.section else [hit]
-        ranked = sorted(files.values(), key=FileHit.standing, reverse=True)
-        for file in islice(
-            (f for f in ranked if f.section or not f.base.leaves_out(f.path)), limit
-        ):
-            records = [file.record] if file.record else summaries.records_of(file.base, file.path)
-            yield file.as_json(query, records[0] if records else {})
+                by_summary.setdefault((bases[record["base"]], record["path"]), (hit, record))
+
+        def standing(file: tuple[Base, str]) -> tuple[bool, float]:
+            hits = [each[file][0] for each in (by_text, by_summary) if file in each]
+            *weaker, best = sorted(hit.score for hit in hits)
+            return any(hit.has_phrase for hit in hits), best + _AGREEMENT * sum(weaker)
+
+        ranked = sorted({**by_text, **by_summary}, key=standing, reverse=True)
+        for base, path in islice((f for f in ranked if not f[0].leaves_out(f[1])), limit):
+            if (base, path) in by_summary:
+                record = by_summary[base, path][1]
+            else:
+                record = next(iter(summaries.records_of(base, path)), {})
+            if (base, path) in by_text:
+                line, snippet = _snippet(query, *by_text[base, path][1:])
+            else:
+                line = record.get("line", 1)
+                snippet = shorten(one_line(record["summary"] or record["theme"]), _SNIPPET)
+            about = {key: record[key] for key in ("theme", "summary") if record.get(key)}
+            yield {"base": base.path, "path": path, "line": line, "snippet": snippet, **about}
 
     return recovering(indexes, lambda: list(search()))
 
@@ -211,8 +199,8 @@ def has_match(project: Project, words: str) -> bool:
         return False
 
 
-def _snippet(text: str, query: Query) -> tuple[int, str]:
-    """How many lines precede the one that answers best, and the text from there on."""
+def _snippet(query: Query, first_line: int, text: str) -> tuple[int, str]:
+    """The number of the line that answers best, and the text from there on."""
 
     def worth(piece: str) -> tuple[float, bool]:
         held = set(terms(piece))
@@ -225,4 +213,4 @@ def _snippet(text: str, query: Query) -> tuple[int, str]:
     starts = range(0, max(len(line) - _SNIPPET // 2, 1), _SNIPPET // 2)
     start = max(starts, key=lambda at: worth(line[at : at + _SNIPPET - 20]))
     following = one_line(" ".join([line[start:], *lines[best + 1 : best + 6]]))
-    return best, shorten(f"…{following}" if start else following, _SNIPPET)
+    return first_line + best, shorten(f"…{following}" if start else following, _SNIPPET)

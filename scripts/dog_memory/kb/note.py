@@ -1,4 +1,4 @@
-"""One file of a base, read, and cut into sections for the index and into parts for the model.
+"""One file of a base, read, and cut into parts for the model and into sections for the index.
 
 All text leaves through `Note`, and so without its secrets.
 """
@@ -12,104 +12,100 @@ import os
 import re
 import zlib
 from bisect import bisect_right
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
 from dog_memory.core import frontmatter
-from dog_memory.core.files import remove, write_atomically
+from dog_memory.core.files import remove, signature, write_atomically
 from dog_memory.core.paths import cache_path, name_for, names_in
 from dog_memory.core.secrets import redact
 from dog_memory.core.text import decode, encode, printable
 from dog_memory.formats import reader
 from dog_memory.formats.reader import NeedsPdfReader, Unreadable, kind_of
+from dog_memory.store.bases import Base
 from dog_memory.store.summaries import version_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from dog_memory.store.bases import Base
 
 PRIVATE = "its front matter says `dog: false`"
 EMPTY = "it has no text"
 # Changing this renumbers the parts of files that are half learned.
 PART_SIZE = 20_000
-# What is made of a document, or of a text of more bytes than this, is kept in the cache.
-_QUICKLY_READ = 60_000
-_SHORTEST_SECTION = 400
-_USUAL_SECTION = 2500
-_LONGEST_SECTION = 4000
-_HEADING = re.compile(r"#{1,6}[ \t]+(?=\S)")
+_QUICKLY_READ_BYTES = 60_000
+_SHORTEST_SECTION, _LONGEST_SECTION = 400, 3000
+_HEADING = re.compile(r"\n#{1,6}[ \t]+(\S.{0,199})")
 _FENCE = re.compile(r"^[ \t]{0,12}(`{3,}|~{3,})(.*)", re.MULTILINE)
 
 
 class Note:
-    def __init__(self, base: Base, path: str, data: bytes) -> None:
-        """Unreadable if the file is to be skipped."""
-        self.path, self.hash = path, content_hash(data)
-        self.kind = kind_of(path)
+    """A document or a long text is kept in the cache, so that a batch costs only its own part."""
+
+    def __init__(self, base: Base, path: str, stamp: str, data: bytes | None = None) -> None:
+        """`stamp` is the file's signature. Unreadable if the file is to be skipped."""
+        self.path, self._base, self._stamp = path, base, stamp
         self.is_markdown = path.lower().endswith(frontmatter.MARKDOWN)
-        # Empty if the text is simply the file's. Else it changes when the file is read differently.
-        self.read_as = ""
         # For a PDF that only the model's Read tool can open: what to tell it in place of the text.
         self.how_to_open = ""
-        is_costly = len(data) > _QUICKLY_READ or self.kind != "text"
-        is_cached = is_costly and self._load(base)
-        if not is_cached:
-            self.text: str = self._read(base, data)
+        self._parts: list[str] = []
+        # The start, size and checksum of each part in the cache.
+        self._places: list[list[int]] = []
+        if data is not None or not self._load():
+            self._read(reader.read_bytes(base.file(path)) if data is None else data)
         self.version = version_of(self.hash, self.read_as)
-        self._fields = frontmatter.fields_of(self.text)
-        if frontmatter.opts_out(self._fields):
-            raise Unreadable(PRIVATE)
-        if not self.how_to_open and (not self.text or self.text.isspace()):
-            raise Unreadable(EMPTY)
-        if is_costly and self.text and not is_cached:
-            self._store(base)
 
-    def title(self) -> str:
-        return frontmatter.title_in(self._fields) if self.is_markdown else ""
+    def part(self, number: int) -> str:
+        if not self._parts:
+            start, size, checksum = self._places[number - 1]
+            with contextlib.suppress(OSError), open(self._extract(), "rb") as handle:
+                handle.seek(len(handle.readline()) + start)
+                if zlib.crc32(data := handle.read(size)) == checksum:
+                    return data.decode()
+            self._read(reader.read_bytes(self._base.file(self.path)))
+        return self._parts[number - 1]
 
-    @cached_property
-    def keywords(self) -> list[str]:
-        return frontmatter.keywords_of(self.text, self._fields) if self.is_markdown else []
+    def text(self) -> str:
+        return "".join(map(self.part, range(1, len(self.lines) + 1)))
 
-    @cached_property
-    def spans(self) -> list[tuple[int, int, int]]:
-        return spans(self.text)
-
-    def _read(self, base: Base, data: bytes) -> str:
+    def _read(self, data: bytes) -> None:
+        kind = kind_of(self.path)
         try:
-            text = reader.text_from_bytes(self.path, data, base.encoding)
+            text = reader.text_from_bytes(self.path, data, self._base.encoding)
         except NeedsPdfReader as error:
-            text, file = "", base.file(self.path)
+            text, file = "", self._base.file(self.path)
             self.how_to_open = f"Open {file} with the Read tool. It has no text here: {error}."
-        if self.kind == "pdf":  # Its text depends on the machine's pdftotext.
-            self.read_as = f"pdf-{reader.VERSION}"
-        elif self.kind != "text" or not _is_verbatim(text, data):
-            self.read_as = _checksum(encode(text)).decode()
+        self.hash, self.read_as = content_hash(data), _read_as(kind, text, data)
         # A control character could split a secret, so those go first. Lines stay as they are.
         if not text.replace("\n", "").replace("\t", "").isprintable():
             text = printable(text.replace("\u2028", " ").replace("\u2029", " "))
-        return redact(text)[0]
+        text = redact(text)[0]
+        fields = frontmatter.fields_of(text)
+        if frontmatter.opts_out(fields):
+            raise Unreadable(PRIVATE)
+        if not self.how_to_open and (not text or text.isspace()):
+            raise Unreadable(EMPTY)
+        self.title = frontmatter.title_in(fields) if self.is_markdown else ""
+        self.keywords = frontmatter.keywords_of(text, fields) if self.is_markdown else []
+        self._parts = list(cut(text, PART_SIZE))
+        # The first line of each part.
+        self.lines = list(accumulate((each.count("\n") for each in self._parts[:-1]), initial=1))
+        if text and (kind != "text" or len(data) > _QUICKLY_READ_BYTES):
+            self._store()
 
-    def _extract_path(self, base: Base) -> str:
-        reading = f"{reader.VERSION} {base.encoding} {self.path.rpartition('.')[2].lower()}"
-        return cache_path(f"extracts-{base.key}", f"{self.hash}-{name_for(reading)}.txt")
+    def _extract(self) -> str:
+        return _extract_path(self._base, self.path, self._stamp)
 
-    def _store(self, base: Base) -> None:
-        facts = {name: getattr(self, name) for name in ("read_as", "keywords", "spans")}
-        data = encode(f"{json.dumps(facts)}\n{self.text}")
+    def _store(self) -> None:
+        parts = list(map(encode, self._parts))
+        starts = accumulate(map(len, parts), initial=0)
+        self._places = [[at, len(each), zlib.crc32(each)] for at, each in zip(starts, parts)]
+        kept = ("hash", "read_as", "title", "keywords", "lines", "_places")
+        facts = encode(json.dumps({name: getattr(self, name) for name in kept}) + "\n")
         with contextlib.suppress(OSError):
-            write_atomically(self._extract_path(base), [_checksum(data), data])
+            write_atomically(self._extract(), [b"%08x" % zlib.crc32(facts), facts, *parts])
 
-    def _load(self, base: Base) -> bool:
-        try:
-            with open(self._extract_path(base), "rb") as handle:
-                checksum, facts, text = handle.read(8), handle.readline(), handle.read()
-        except OSError:
-            return False
-        if is_whole := checksum == _checksum(text, zlib.crc32(facts)):
-            vars(self).update(json.loads(facts), text=decode(text))
-        return is_whole
+    def _load(self) -> bool:
+        with contextlib.suppress(OSError), open(self._extract(), "rb") as handle:
+            if handle.read(8) == b"%08x" % zlib.crc32(facts := handle.readline()):
+                vars(self).update(json.loads(facts))
+        return bool(self._places)
 
 
 def read_note(base: Base, path: str) -> Note:
@@ -119,101 +115,72 @@ def read_note(base: Base, path: str) -> Note:
     file = base.file(path)
     if os.path.realpath(file) != os.path.normpath(file):
         raise Unreadable("a link")
-    return Note(base, path, reader.read_bytes(file))
+    return Note(base, path, signature(file))
 
 
-def keep_extracts(base: Base, hashes: Iterable[str]) -> None:
-    """Delete the cached texts of all files but those with these hashes."""
-    names = names_in(cache_path(f"extracts-{base.key}"))
-    wanted = set(hashes) if names else set()
-    with contextlib.suppress(OSError):
-        for name in (each for each in names if each.partition("-")[0] not in wanted):
-            remove(cache_path(f"extracts-{base.key}", name))
+def keep_extracts(base: Base, stamps: Iterable[tuple[str, str]]) -> None:
+    """Delete the cached texts of all files but these, each a path with its stamp."""
+    folder = cache_path(f"extracts-{base.key}")
+    if files := {os.path.join(folder, name) for name in names_in(folder)}:
+        with contextlib.suppress(OSError):
+            for file in files.difference(_extract_path(base, *each) for each in stamps):
+                remove(file)
+
+
+def _extract_path(base: Base, path: str, stamp: str) -> str:
+    reading = name_for(f"{reader.VERSION} {base.encoding} {stamp} {path}")
+    return cache_path(f"extracts-{base.key}", f"{reading}.txt")
 
 
 def content_hash(data: bytes) -> str:
     """The same for a file checked out with either kind of line end."""
-    plain = data.replace(b"\r\n", b"\n") if b"\r" in data else data
-    return hashlib.sha256(plain).hexdigest()[:12]
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:12]
 
 
-def _is_verbatim(text: str, data: bytes) -> bool:
-    if encode(text) == data:
-        return True
-    return text.split() == decode(data, lossy=True).replace("\0", "").split()
-
-
-def _checksum(data: bytes, start: int = 0) -> bytes:
-    return b"%08x" % zlib.crc32(data, start)
-
-
-class _Fences:
-    """Where the code fences of a text are. `at in fences` if a cut at `at` would split one."""
-
-    def __init__(self, text: str) -> None:
-        self._edges: list[int] = []
-        opening = ""
-        for line in _FENCE.finditer(text) if "```" in text or "~~~" in text else ():
-            marker, rest = line.groups()
-            if not opening and not (marker[0] == "`" and "`" in rest):
-                opening = marker
-                self._edges.append(line.start() + 1)
-            elif opening and marker.startswith(opening) and not rest.strip():
-                opening = ""
-                self._edges.append(line.end())
-
-    def __contains__(self, at: int) -> bool:
-        return bisect_right(self._edges, at) % 2 == 1
+def _read_as(kind: str, text: str, data: bytes) -> str:
+    """Empty if `text` is simply the file's. Else it changes when the file is read differently."""
+    if kind == "pdf":  # Its text depends on the machine's pdftotext.
+        return f"pdf-{reader.VERSION}"
+    is_verbatim = kind == "text" and (
+        encode(text) == data or text.split() == decode(data, lossy=True).replace("\0", "").split()
+    )
+    return "" if is_verbatim else f"{zlib.crc32(encode(text)):08x}"
 
 
 def sections(text: str, has_headings: bool) -> Iterator[tuple[int, str, str]]:
     """Each section's first line, the heading that it falls under, and its text."""
-    if len(text) <= _USUAL_SECTION and "\n#" not in text:  # As most notes are.
-        marker = _HEADING.match(text) if has_headings else None
-        yield 1, _heading(text, marker.end()) if marker else "", text
+    fences, headings, start = _fences(text), {0: ""}, 0
+    for found in _HEADING.finditer(f"\n{text}") if has_headings else ():
+        if not _is_fenced(found.start(), fences):
+            start = start if found.start() - start < _SHORTEST_SECTION else found.start()
+            headings[start] = headings.get(start) or found[1].strip()
+    line = 1
+    for start, end in zip(headings, [*list(headings)[1:], len(text)]):
+        for piece in cut(text[start:end], _LONGEST_SECTION):
+            yield line, headings[start], piece
+            line += piece.count("\n")
+
+
+def cut(text: str, size: int) -> Iterator[str]:
+    """Pieces of at most `size` in JSON, which end at a heading or a paragraph where they can."""
+    if 6 * len(text) + 2 <= size:  # As most notes are. No character takes more than six.
+        yield text
         return
-    fences = _Fences(text)
-    start, first, heading, latest = 0, 1, "", ""
-    for at, number, piece in _pieces(text):
-        marker = _HEADING.match(piece) if has_headings else None
-        if marker and at not in fences:
-            ends_here = _SHORTEST_SECTION
-        else:
-            marker = None
-            ends_here = _USUAL_SECTION if piece.isspace() and at not in fences else _LONGEST_SECTION
-        if at - start >= ends_here:
-            yield first, heading, text[start:at]
-            start, first, heading = at, number, latest
-        if marker:
-            latest = _heading(piece, marker.end())
-            heading = heading if at > start and heading else latest
-    yield first, heading, text[start:]
-
-
-def spans(text: str) -> list[tuple[int, int, int]]:
-    """Each part's first line, start and end. It ends at a heading or a paragraph where it can."""
-    fences = _Fences(text)
-    found: list[tuple[int, int, int]] = []
-    start, line = 0, 1
-    while start < len(text) or not found:
-        part = text[start : start + PART_SIZE]
-        while (size := json_size(part)) > PART_SIZE:
-            part = part[: len(part) * PART_SIZE // size]
-        if start + len(part) < len(text):
-            ends = (end for end in _ends(part) if start + end not in fences)
-            part = part[: next(ends, None) or next(_ends(part), len(part))]
-        found.append((line, start, start + len(part)))
-        start, line = start + len(part), line + part.count("\n")
-    return found
+    fences, start = _fences(text), 0
+    while start < len(text):
+        piece = text[start : start + size]
+        while (taken := json_size(piece)) > size:
+            piece = piece[: len(piece) * size // taken]
+        if start + len(piece) < len(text):
+            ends = (end for end in _ends(piece) if not _is_fenced(start + end, fences))
+            piece = piece[: next(ends, None) or next(_ends(piece), len(piece))]
+        yield piece
+        start += len(piece)
 
 
 def json_size(value: object) -> int:
     """How long `value` is in JSON, in the UTF-16 units by which the client counts."""
     return len(json.dumps(value, ensure_ascii=False).encode("utf-16-le", "replace")) // 2
-
-
-def _heading(text: str, start: int) -> str:
-    return text[start : start + 200].partition("\n")[0].strip()
 
 
 def _ends(text: str) -> Iterator[int]:
@@ -224,17 +191,19 @@ def _ends(text: str) -> Iterator[int]:
             yield at + len(separator.rstrip("#"))
 
 
-def _pieces(text: str) -> Iterator[tuple[int, int, str]]:
-    """Lines with their offsets and numbers. A very long line comes in several pieces."""
-    start, number = 0, 1
-    while start < len(text):
-        end = text.find("\n", start, start + _LONGEST_SECTION) + 1
-        if end:
-            yield start, number, text[start:end]
-            number += 1
-        else:
-            piece = text[start : start + _LONGEST_SECTION]
-            is_last = len(piece) < _LONGEST_SECTION
-            end = start + (len(piece) if is_last else next(_ends(piece), len(piece)))
-            yield start, number, text[start:end]
-        start = end
+def _fences(text: str) -> list[int]:
+    """Where fenced code starts and ends, in turn."""
+    edges, opening = [], ""
+    for line in _FENCE.finditer(text) if "```" in text or "~~~" in text else ():
+        marker, rest = line.groups()
+        if not opening and not (marker[0] == "`" and "`" in rest):
+            opening = marker
+            edges.append(line.start() + 1)
+        elif opening and marker.startswith(opening) and not rest.strip():
+            opening = ""
+            edges.append(line.end())
+    return edges
+
+
+def _is_fenced(at: int, fences: list[int]) -> bool:
+    return bisect_right(fences, at) % 2 == 1

@@ -64,8 +64,8 @@ class Repository:
         since = commit if self.exists and git.has_commit(self._base.path, commit) else self.head()
         return self._differences("diff-index", "--cached", "--diff-filter=D", since or "HEAD")
 
-    def commit_times(self) -> dict[str, int]:
-        """When each clean file was last committed. A clone gives all files one modified time."""
+    def newest_first(self, paths: list[str]) -> list[str]:
+        """A clean file goes by its last commit, since a clone gives all one modified time."""
         layout = ("--format=/%ct", f"--max-count={_MOST_COMMITS_DATED}", "--no-show-signature")
         log = self._ask(
             "log", *layout, "--name-only", "--no-renames", "--relative", "-z", "--", "."
@@ -78,7 +78,13 @@ class Repository:
             else:
                 times.setdefault(field.removeprefix("\n"), seconds)
         dirty = self._dirty() if times else set()
-        return {path: seconds for path, seconds in times.items() if path not in dirty}
+
+        def age(path: str) -> tuple[float, float]:
+            file = self._base.file(path)
+            modified = os.path.getmtime(file) if os.path.exists(file) else 0
+            return modified if path in dirty else times.get(path, modified), modified
+
+        return sorted(paths, key=age, reverse=True)
 
     def _dirty(self) -> set[str]:
         paths = git.dirty_files(self._base.path)

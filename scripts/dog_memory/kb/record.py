@@ -141,7 +141,7 @@ class _Recording:
 
     def _rest_of(self, note: Note) -> list[dict[str, int]]:
         """The parts that have no summary: skipping one part skips them all."""
-        total = len(note.spans)
+        total = len(note.lines)
         done = self._summaries.recorded_parts(self._base, note.path, note.version, total)
         done |= {each.get("part", 1) for each in self._records[note.path]}
         if not done or total == 1:
@@ -220,12 +220,12 @@ class _Recording:
 
 def _place(note: Note, part: object) -> dict[str, int]:
     """Which part of its file a record is about; nothing if there is only one."""
-    total = len(note.spans)
+    total = len(note.lines)
     if total == 1:
         return {}
     if not re.fullmatch(r"[1-9][0-9]{0,8}", str(part)) or (number := int(str(part))) > total:
         raise DogError(f'{note.path} has {total} parts. Give the "part" that `kb next` gave.')
-    return {"part": number, "parts": total, "line": note.spans[number - 1][0]}
+    return {"part": number, "parts": total, "line": note.lines[number - 1]}
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+from collections.abc import Callable, Iterable, Iterator
 
 from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, explain
@@ -20,21 +21,20 @@ from dog_memory.core.paths import (
 )
 from dog_memory.core.text import counted
 from dog_memory.formats.reader import Unreadable, read_bytes
+from dog_memory.kb.changes import Changes, gone_files
 from dog_memory.kb.fulltext import FullText
-from dog_memory.kb.memories import memories_of, remember_location, title_key
+from dog_memory.kb.memories import memories_of, remember_location
 from dog_memory.kb.note import content_hash, keep_extracts
-from dog_memory.kb.renames import Departures, gone_files
+from dog_memory.kb.walk import Listing
 from dog_memory.store import bases
 from dog_memory.store.bases import LOCATION, Base
 from dog_memory.store.entries import WITHDRAWN
-from dog_memory.store.entry import derive_id
+from dog_memory.store.entry import as_text, derive_id, entry_from, id_of
 from dog_memory.store.mirror import Patience, rewrite_lines
 from dog_memory.store.summaries import Summaries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-
     from dog_memory.store.memory import Memory
     from dog_memory.store.mirror import Record
 
@@ -105,11 +105,8 @@ def adopt(memory: Memory, base: Base) -> Iterator[str]:
     for place in _earlier_places(base, summaries):
         old = next((each for each in bases.registered() if each.path == place), None)
         with summaries, core:
-            is_clone = old and holds(old, summaries.samples(_SAMPLE, base).get(place, {}))
-            if old and is_clone:
-                _copy(memory, old, base)
-            else:
-                _move(memory, place, base)
+            is_clone = bool(old and holds(old, summaries.samples(_SAMPLE, base).get(place, {})))
+            _carry(memory, place, base, as_copy=is_clone)
         if old and not is_clone:
             _drop(old, purge=True)
         fate = "copied" if is_clone else "moved"
@@ -124,11 +121,11 @@ def unregister(memory: Memory, base: Base, *, purge: bool) -> None:
     summaries, core = memory.summaries(), memory.core
     with FullText(base).lock():
         with summaries, core:
-            learned = {p: each.partition(" ")[0] for p, each in summaries.versions(base).items()}
-            Departures(base, learned, ()).follow(memory, (), lambda: None)
+            memory.bases = [base]
+            Changes(memory, Listing(base), {}, {}).follow(lambda: None)
             core.write(retire=memories_of(core, base), reason=WITHDRAWN)
             if purge:
-                _rewrite(core.history_path, base.path, lambda _: None)
+                _rewrite(core.history_path, base.path, lambda _: ())
                 summaries.scrub()
                 core.scrub()
         _drop(base, purge=purge)
@@ -198,41 +195,38 @@ def _earlier_places(base: Base, summaries: Summaries) -> list[str]:
     return sorted(found, key=lambda each: (each in registered, os.path.isdir(each)))[:1]
 
 
-def _move(memory: Memory, place: str, base: Base) -> None:
+def _carry(memory: Memory, place: str, base: Base, *, as_copy: bool) -> None:
     """The summaries go last, since it is by them that a move which is cut short is found again."""
+    # A copy that was cut short has left these, and is being made again.
+    copied = {each.id for each in memories_of(memory.core, base)}
 
-    def moved(line: Record) -> Record | None:
-        return None if line.get("category") == LOCATION else line | {"base": base.path}
+    def carried(line: Record) -> Iterator[Record]:
+        new = line | {"base": base.path}
+        if as_copy:
+            yield line
+            new |= {"id": derive_id(base.path, id_of(entry))} if (entry := entry_from(line)) else {}
+        if line.get("category") != LOCATION and as_text(new.get("id")) not in copied:
+            yield new
 
     for path in (memory.core.path, memory.core.history_path):
-        _rewrite(path, place, moved)
+        _rewrite(path, place, carried)
     gone = knowledge_home("bases", name_for(place), "gone.jsonl")
     if lines := gone_files(gone):
         append_durably(base.state_path("gone.jsonl"), b"".join(map(jsonl.line_for, lines)))
-    remove(gone)
-    _rewrite(memory.summaries().path, place, moved)
+    if not as_copy:
+        remove(gone)
+    _rewrite(memory.summaries().path, place, carried)
 
 
-def _copy(memory: Memory, old: Base, base: Base) -> None:
-    """From now on each of the two goes its own way."""
-    entries = (each.entry for each in memories_of(memory.core, old) if each.entry["files"])
-    copies = (
-        e | {"base": base.path, "id": derive_id(base.path, title_key(e["title"]))} for e in entries
-    )
-    memory.core.write([each for each in copies if not memory.core.with_id(each["id"])])
-    records = memory.summaries().records_since(old, 0)
-    memory.summaries().append([each | {"base": base.path} for each in records])
-
-
-def _rewrite(path: str, place: str, change: Callable[[Record], Record | None]) -> None:
-    """Change or drop the lines whose "base" is `place`."""
+def _rewrite(path: str, place: str, change: Callable[[Record], Iterable[Record]]) -> None:
+    """Replace each line whose "base" is `place` by those that `change` gives for it."""
 
     def edited(lines: list[bytes]) -> Iterator[bytes]:
         for raw, value in jsonl.records(lines):
-            if not value or value.get("base") != place:
+            if value and value.get("base") == place:
+                yield from map(jsonl.line_for, change(value))
+            else:
                 yield raw
-            elif changed := change(value):
-                yield jsonl.line_for(changed)
 
     if os.path.exists(path):
         rewrite_lines(path, lambda lines: b"".join(edited(lines)))
@@ -242,7 +236,7 @@ def _drop(base: Base, *, purge: bool) -> None:
     """Delete its caches, its run and its registration."""
     text = FullText(base)
     text.index.discard()
-    text.discard_older_index()
+    remove(text.older_path)
     keep_extracts(base, ())
     for name in names_in(base.state_path()) if purge else ("queue.json", "run.json", "run.jsonl"):
         remove(base.state_path(name))

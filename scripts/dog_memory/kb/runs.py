@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 from collections import Counter, defaultdict
-from functools import cache
+from collections.abc import Iterable, Iterator
 
 from dog_memory.core import clock, git, jsonl
 from dog_memory.core.errors import DogError
@@ -22,9 +22,6 @@ from dog_memory.store.entry import as_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from typing import Any
-
     from dog_memory.store.bases import Base
     from dog_memory.store.memory import Memory
     from dog_memory.store.mirror import Record
@@ -51,7 +48,7 @@ class Run:
         # How many memories went because a source was left out.
         self.withdrawn = 0
         # For each reason, a `count` and the first `paths`.
-        self.skipped: dict[str, Any] = {}
+        self.skipped: Record = {}
         self.notes: list[str] = []
         usable = {k: stored[k] for k, v in vars(self).items() if type(stored.get(k)) is type(v)}
         vars(self).update(usable)
@@ -100,7 +97,7 @@ def log(base: Base, outcomes: dict[str, str]) -> None:
         append_durably(base.state_path("run.jsonl"), jsonl.line_for(outcomes))
 
 
-def by_reason(skipped: Iterable[tuple[str, str]]) -> dict[str, Any]:
+def by_reason(skipped: Iterable[tuple[str, str]]) -> Record:
     paths = defaultdict(list)
     for path, reason in skipped:
         paths[reason].append(path)
@@ -114,8 +111,8 @@ def relearning_notes(withdrawn: int, read_differently: int) -> Iterator[str]:
         amount = counted(withdrawn, "memory was", "memories were")
         yield f"{amount} withdrawn, as a source is now left out. Other sources are queued again."
     if read_differently:
-        amount = counted(read_differently, "file is", "files are")
-        yield f"{amount} now read differently, and queued again."
+        amount = counted(read_differently, "file")
+        yield f"Queued again: {amount} that dog may now read differently."
 
 
 def report(memory: Memory) -> Record:
@@ -125,10 +122,9 @@ def report(memory: Memory) -> Record:
         raise DogError(f"{base.name} has had no run yet. Start one with `kb scan`.")
     if not (pending := summaries.pending(base)) and not load(base).finished:
         finish_if_done(base, summaries)
-    run, leaves_out = load(base), cache(base.leaves_out)
-    records = [
-        r for r in summaries.records_since(base, run.first_scan) if not leaves_out(r["path"])
-    ]
+    run = load(base)
+    since = summaries.records_since(base, run.first_scan)
+    records = [each for each in since if not base.leaves_out(each["path"])]
     learned = [each for each in records if "skip" not in each]
     by_model = {
         r["path"]: f"passed over by the model: {as_text(r['skip'])}" for r in records if "skip" in r

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import unicodedata
+from collections.abc import Container
 
 from dog_memory.core.errors import DogError
-from dog_memory.core.files import is_link
+from dog_memory.core.files import is_link, signature
 from dog_memory.core.git import git
 from dog_memory.core.paths import is_inside
 from dog_memory.core.text import encode, normalized, printable
@@ -14,19 +15,14 @@ from dog_memory.formats.reader import kind_of, why_unsupported
 from dog_memory.store.bases import BY_GIT, BY_PATTERN, Base
 from dog_memory.store.exclusions import GitIgnore, deciding_pattern, fixed_reason, is_checkout
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Container
-
 # A name that was once decoded wrongly holds these, and can be opened all the same.
 _GARBLED = dict.fromkeys(range(0x80, 0xA0))
 
 
 class Listing:
-    """Paths are relative to the base and spelled with slashes."""
+    """Empty until it is walked. Paths are relative to the base and spelled with slashes."""
 
-    def __init__(self, base: Base, only: str | None = None) -> None:
-        """With `only`, just the way to that one path is walked."""
+    def __init__(self, base: Base) -> None:
         # For each file, a stamp that changes whenever its content may have.
         self.stamps: dict[str, str] = {}
         # Files and folders that the rules leave out, each with the reason.
@@ -35,22 +31,27 @@ class Listing:
         self.unreachable: dict[str, str] = {}
         self.notes: list[str] = []
         self._base = base
-        self._only = only
         self._gitignore = GitIgnore(base.path)
         self._unmatched = dict.fromkeys(base.exclude)
+
+    def walk(self, only: str = "") -> Listing:
+        """With `only`, just the way to that one path."""
         folders = [("", None if self._gitignore.stands_alone else self._ask_git(""))]
         while folders:
-            folders += self._visit(*folders.pop())
+            folders += self._visit(*folders.pop(), only)
         self.notes += [
             f'The pattern "{pattern}" matches nothing that would be read. Check its spelling:'
             " it is a name, or a path from the top of the base. `--include` takes it back."
             for pattern in self._unmatched
         ]
+        return self
 
     def is_empty(self) -> bool:
         return not (self.stamps or self.left_out or self.unreachable)
 
-    def _visit(self, prefix: str, ignored: set[str] | None) -> list[tuple[str, set[str] | None]]:
+    def _visit(
+        self, prefix: str, ignored: set[str] | None, only: str
+    ) -> list[tuple[str, set[str] | None]]:
         """Take in the folder whose paths start with `prefix`, and return the prefixes below it."""
         folder = os.path.normpath(self._base.file(prefix))
         try:
@@ -67,7 +68,7 @@ class Listing:
             ignored_here = {normalized("NFC", prefix + each.name) for each in named}
         for entry in entries:
             path = prefix + entry.name
-            if entry.name == ".git" or not (self._only is None or is_among(self._only, [path])):
+            if entry.name == ".git" or (only and not is_among(only, [path])):
                 continue
             try:
                 if self._take(entry, path, ignored_here):
@@ -96,8 +97,7 @@ class Listing:
         elif kind_of(name) == "unsupported":
             self.left_out[path] = why_unsupported(name)
         else:
-            status = entry.stat()
-            self.stamps[path] = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            self.stamps[path] = signature(entry.path)
         return False
 
     def _by_pattern(self, path: str, is_folder: bool) -> str:
@@ -156,7 +156,7 @@ def locate(bases: list[Base], spelled: str) -> tuple[Base, str]:
         if len(found) > 1:
             raise DogError(f"Several bases have {spelled}. Give --base, or the full path.")
         for base, path in found.values():
-            listing = Listing(base, only=path)
+            listing = Listing(base).walk(only=path)
             if path in listing.stamps:
                 return base, path
             reasons = (listing.left_out | listing.unreachable).values()
@@ -176,10 +176,6 @@ def is_among(path: str, places: Container[str]) -> bool:
 def top_folder(path: str) -> str:
     """The folder at the top of the base that holds the file; "." if it lies in none."""
     return path.partition("/")[0] if "/" in path else "."
-
-
-def modified_in(stamp: str) -> float:
-    return int(stamp.split()[1]) / 1e9
 
 
 def _shown(name: str) -> str:

@@ -48,6 +48,7 @@ class Base:
         self.projects = None if settings.get("projects") is None else as_list(settings["projects"])
         self._gitignore: GitIgnore | None = None
         self._tracked: dict[str, set[str]] = {}
+        self._left_out: dict[str, bool] = {}
 
     def is_shown_in(self, project: Project) -> bool:
         return self.projects is None or any(
@@ -77,16 +78,17 @@ class Base:
 
         folder, name = os.path.split(normalized("NFC", self.file(path)))
         if folder not in self._tracked:
-            listed = (
-                git(os.path.dirname(self.file(path)), "ls-files", "-z") if is_path(path) else ""
-            )
+            listed = is_path(path) and git(os.path.dirname(self.file(path)), "ls-files", "-z")
             self._tracked[folder] = set(normalized("NFC", listed or "").split("\0"))
         return name in self._tracked[folder]
 
     def leaves_out(self, path: str) -> bool:
         """By a rule, or by the note's own `dog: false`. Either counts before the next scan."""
-        if self.why_excluded(path):
-            return True
+        if path not in self._left_out:
+            self._left_out[path] = bool(self.why_excluded(path)) or self._opts_out(path)
+        return self._left_out[path]
+
+    def _opts_out(self, path: str) -> bool:
         try:
             if not os.path.isfile(self.file(path)):
                 return False

@@ -156,9 +156,8 @@ class Summaries(Mirror):
 
     def scan_of(self, base: Base) -> int:
         """The number of the scan that wrote the queue. Later scans have higher ones."""
-        return int(
-            self._ask_queue(base, "SELECT value FROM state WHERE name = 'scan ' || ?1")[0][0]
-        )
+        sql = "SELECT value FROM state WHERE name = 'scan ' || ?1"
+        return int(self._ask_queue(base, sql)[0][0])
 
     def knows(self, base: Base, path: str) -> bool:
         """Whether the file waits or has a record."""
@@ -232,9 +231,8 @@ def version_of(content: str, read_as: str) -> str:
 
 
 def _version(record: Record) -> tuple[str, int]:
-    return version_of(record["hash"], encode(as_text(record.get("read_as"))).decode()), record.get(
-        "parts", 1
-    )
+    read_as = encode(as_text(record.get("read_as"))).decode()
+    return version_of(record["hash"], read_as), record.get("parts", 1)
 
 
 def _number(value: object) -> int:
