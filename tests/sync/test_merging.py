@@ -123,6 +123,12 @@ def test_a_forget_outlasts_a_move_to_all_projects(north, south, in_step):
     assert in_step() == []
 
 
+def test_what_was_forgotten_before_the_first_sync_can_be_restored_elsewhere(north, south, in_step):
+    entry = north.save("Gone")
+    north("forget", entry["id"]), in_step(), south("restore", entry["id"])
+    assert in_step() == ["Gone"]
+
+
 def test_two_confirmations_are_no_conflict(north, south, in_step):
     entry = north.save("The port is 4000")
     in_step()

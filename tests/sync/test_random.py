@@ -32,7 +32,7 @@ class World:
         self.url, self.files, self.numbers = "remote", {}, itertools.count()
         self.origin = {}  # For each title, the id under which it was written.
         self.retired, self.forgotten, self.revived = set(), set(), set()
-        self.purged, self.erased, self.lost = set(), set(), set()
+        self.purged, self.erased, self.lost, self.cut_off = set(), set(), set(), set()
         monkeypatch.setattr(exchange, "Remote", lambda *_: self)
         monkeypatch.setattr(os, "fsync", lambda _: None)
         monkeypatch.setattr(clock, "now", lambda: clock.timestamp(next(self.numbers)))
@@ -129,6 +129,7 @@ class World:
                     self.take_out(place, entry, "replaced")
                     self.retired.add(entry["title"])
             self.revived.add(past["title"])
+            self.retired |= {t for t, i in self.cut_off if i == past["id"]}
             entry = {key: past[key] for key in past if not key.startswith("retired")}
             self.add(store / "learnings.jsonl", entry)
 
@@ -141,8 +142,10 @@ class World:
     def cut(self, store, _):
         path = store / self.chance.choice(["learnings.jsonl", "history.jsonl"])
         before = [self.titles(name) for name in ("learnings.jsonl", "history.jsonl")]
+        entries = {(entry["title"], entry["id"]) for _, entry in self.read("learnings.jsonl")}
         if path.exists():
             os.truncate(path, self.chance.randrange(path.stat().st_size + 1))
+        self.cut_off |= entries - {(e["title"], e["id"]) for _, e in self.read("learnings.jsonl")}
         sent = b"".join(self.files.values()).decode()
         cut_off = (before[0] - self.titles()) | (before[1] - self.titles("history.jsonl"))
         self.lost |= {title for title in cut_off if title not in sent}

@@ -14,7 +14,7 @@ from collections.abc import Callable
 
 from dog_memory.core import clock, jsonl, paths
 from dog_memory.core.errors import DogError
-from dog_memory.core.files import locked
+from dog_memory.core.files import append_quickly, locked
 from dog_memory.core.remotes import is_same, masked_name, public_name, without_credentials
 from dog_memory.learnings.forget import erase
 from dog_memory.store import folders
@@ -161,6 +161,8 @@ class _Exchange:
                 elif number:  # Of folders that travel under one name, the first gets what is new.
                     others = Side(*map(merge.unseen, rest, here))
                     wanted, rest = Side(*map(merge.unseen, rest, others)), others
+                if wanted.history:  # A history is read only beside a live file.
+                    append_quickly(live.path, b"")
                 live.write(wanted.live)
                 history.write(wanted.history)  # Beside a live entry it would read as a restore.
                 received += merge.changes(here.live, wanted.live)
