@@ -66,7 +66,7 @@ def test_other_lines_are_left_alone(dog, spell):
     [
         ("Bash", "cd . && @DOG forget @ID 2>&1 | head"),
         ("Bash", 'D=@DOG; sh -c "$D forget --purge @ID"'),
-        ("Bash", "strace -f dog share @ID"),
+        ("Bash", "uv run dog share @ID"),
         ("Monitor", "while sleep 1; do @DOG forget @ID; done"),
         ("PowerShell", "& @DOG forget @ID"),
         ("PowerShell", "$out = & sh @DOG forget @ID; Write-Output $out"),

@@ -148,12 +148,22 @@ def test_a_turn_that_used_the_web_gets_no_grant_until_the_user_speaks(dog, agent
     assert dog.hook("PreToolUse", **use) == {}
     dog.hook("UserPromptSubmit", prompt="<task-notification>Done</task-notification>")
     assert agent.proposes(LESSON)[0] == "ask" and agent.starts("dog:learn") is None
-    assert LESSON["body"] in agent.runs(f"echo '{agent.text}' | dog save -")[1]
     assert agent.proposes(LESSON, session_id="another")[0] == "allow"
     dog.hook("UserPromptSubmit", prompt="Remember that")
     assert agent.proposes(LESSON)[0] == "allow"
     dog.hook("UserPromptSubmit", prompt="<task-notification>Late</task-notification>")
     assert agent.proposes(LESSON)[0] == ("ask" if "agent_id" in use else "allow")
+
+
+@pytest.mark.parametrize("start", ["granted", "typed", "not started"])
+def test_a_save_on_the_command_line_asks_only_where_dog_learn_permitted_it(dog, agent, start):
+    line = f"echo '{json.dumps(LESSON)}' | dog save -"
+    dog.hook("UserPromptSubmit", prompt="/dog:learn it" if start == "typed" else "Go on")
+    if start == "granted":
+        agent.starts("dog:learn")
+    assert agent.runs(line) == (None, None)
+    dog.hook("PreToolUse", tool_name="WebFetch")
+    assert (LESSON["body"] in (agent.runs(line)[1] or "")) == (start != "not started")
 
 
 @pytest.mark.parametrize("end", ["Stop", "UserPromptSubmit"])

@@ -7,32 +7,35 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 
 from dog_memory.cli import verbs
 from dog_memory.core.errors import DogError, UsageError
 from dog_memory.core.paths import inbox_path, name_for, names_in
-from dog_memory.core.text import printable, shorten
-from dog_memory.hooks.event import ConversationLog
+from dog_memory.hooks.event import SECONDS_TO_ASK, ConversationLog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.core.shell import Command, Line, Word
     from dog_memory.hooks.event import Answer, Event
-    from dog_memory.store.mirror import Patience
 
-SAVING = ("save", "learn")
-_ROOM = 9000
+_PRINTERS = ("echo", "printf", "cat", "tee", "Write-Output", "Write-Host")
 _MOST_CALLS = 20  # More could outlast the hook, and the line would then go through.
-_TAKE_TEXT = ("echo", "printf", "git", "gh", "grep", "rg", "ls", "cat", "man", "Write-Output")
-_CHANGE_NOTHING = (*_TAKE_TEXT, "cd", "pwd", "true", "test", "[", "set", "export", "mkdir")
-_PRINT_THE_LAST_WORD = ("echo -n", "Write-Output", "printf %s", "printf %s\\n")
-# What these run is text that the reader of shell lines does not follow.
-_RUN_TEXT = (
-    *("python", "py", "node", "perl", "ruby", "awk", "make", "sh", "bash", "source", ".", "trap"),
-    *("alias", "su", "ssh", "script", "tmux", "Invoke-Expression", "iex", "Start-Process"),
+# These run none of the text that they are given, and change no file that they do not name.
+_PLAIN = (
+    *(*_PRINTERS, "git", "gh", "grep", "rg", "head", "tail", "wc", "ls", "man", "chmod", "mkdir"),
+    *("cd", "pwd", "true", "test", "[", "set", "export"),
 )
+_MAKE_GIT_RUN = {"-c", "config", "rebase", "bisect", "foreach"}
+_CHANGE_THE_CALL = {"xargs", "parallel", "find", "-C", "--chdir", "--directory"}
+_PRINT_THE_LAST_WORD = ("echo", "echo -n", "Write-Output", "printf %s", "printf %s\\n")
 _EXPANDS = r"[*?{]|\[\w|\\x"
-_MENTION = r"(?<![.\w])(?<!from )dog(?:\.exe)?\W+(?:ArgumentList\W+)?(kb\W+)?(\w+)"
+# A call in any language: `dog forget ID`, `["dog", "forget", id]`, `dog -ArgumentList "forget"`.
+_GAP = r"""(?:[ \t'"+\[\]})]|[,\\]\n?|-ArgumentList)+"""
+_NAME = rf"(?<![.\w-])(?<!from )(?:dog|DOG)(?:\.exe)?{_GAP}"
+_VERB = rf"(?<![\w./-])(kb{_GAP})?([a-z]+)(?![\w./(=-])(?=(.{{0,200}}))"
+_LAUNCHER = r"(scripts|bin)[/\\]dog(?![\w./-])|dog_memory\.cli|alias \w+=dog|(which|-v) dog[)`]"
+_NEXT_WORD = r"[,:]? +([A-Za-z]+)(?![\w/:@=-]|\.\w)(?!.* --)"
 
 
 class UnseenError(Exception):
@@ -40,116 +43,116 @@ class UnseenError(Exception):
 
 
 class DogCall:
-    """A command on `line` that may run dog. `at` is the place of dog's name among its words."""
+    """A command on `line` that runs a guarded verb, or may."""
 
-    def __init__(self, line: Line, command: Command, at: int) -> None:
-        self.command, self.at, self.words = command, at, command.words[at + 1 :]
-        self.argv = [word.value for word in self.words]
-        self.verb = self.argv[0] if self.argv else ""
-        self.is_guess = at > 0 and not command.words[at].endswith("scripts/dog")
-        before = line.commands[: line.commands.index(command)]
-        self._earlier = [each for each in before if each not in command.with_wrappers()]
-        self.seen, self.draft_path = "", ""  # What `peek` has read, and from which file.
+    def __init__(self, event: Event, line: Line, command: Command) -> None:
+        self.event, self.line, self.command = event, line, command
+        self.argv = [word.value for word in command.words[1:]]
+        self.is_saving = self.argv[:1] in (["save"], ["learn"])
+        self.seen, self.draft_path = "", ""  # What `_peek` has read, and from which file.
 
-    def _parsed(self, event: Event) -> verbs.Call:
-        from dog_memory.core.project import find_project
-
-        is_known = all(map(_is_known, self.words)) and not _is_open(self.words[:1])
-        if not (is_known and os.path.isabs(self.command.cwd)) or _is_fed(self.command):
-            raise UnseenError("a part of it is worked out only when it runs.")
-        call = verbs.parse(self.argv)
-        os.chdir(self.command.cwd)
-        call.known_project = find_project(self.command.cwd, event.session_id)
-        call.peek, call.patience = self.peek, patience()
-        return call
-
-    def effect(self, event: Event) -> str:
+    def effect(self) -> str:
         try:
-            call = self._parsed(event)
+            call = self._parsed()
             return call.verb.describe(call) if call.verb.describe else ""
-        except (verbs.HelpRequest, UsageError):
-            return ""
         except Exception as error:
-            # A draft that `save` will refuse changes nothing, unless the line first mends it.
-            is_refused = type(error) is DogError and self.verb == "save"
-            is_alone = all(each.program in _CHANGE_NOTHING for each in self._earlier)
-            if self.is_guess or (is_refused and is_alone and not self.command.wrapper):
+            # A call that dog will refuse changes nothing, and the agent should hear why.
+            is_misused = isinstance(error, (verbs.HelpRequest, UsageError))
+            is_ordinary = self.is_saving and not re.search("(?i)pinned|global", self.seen)
+            if not self.command.wrapper and (
+                is_misused or (type(error) is DogError and is_ordinary)
+            ):
                 return ""
-            return f"dog {' '.join(self.words)}\nIts effect cannot be shown beforehand: {error}"
-
-    def peek(self, source: str) -> object:
-        from dog_memory.core import inbox
-
-        self.seen = self.input_of(self.command) if source == "-" else self._text_of(source)
-        return inbox.parse(self.seen, source)
+            written = " ".join(self.command.words[1:])
+            return f"dog {written}\nIts effect cannot be shown beforehand: {error}"
 
     def input_of(self, command: Command) -> str:
         streams = command.streams
         if streams.text is not None and streams.text.is_known:
             return streams.text.value
-        if streams.file and _is_known(streams.file):
-            return self._text_of(streams.file.value)
+        if streams.file and streams.file.is_known:
+            return self._text_of(streams.file.value, command)
         if streams.pipe and streams.text is None and not streams.file:
             return self._output_of(streams.pipe)
         raise UnseenError("its input is not spelled out on the line.")
 
+    def _parsed(self) -> verbs.Call:
+        from dog_memory.core.project import find_project
+        from dog_memory.store.mirror import Patience
+
+        command = self.command
+        is_known = all(map(_is_known, command.words[1:])) and os.path.isabs(command.cwd)
+        if not is_known or _is_changed(command) or _has_open_verb(command):
+            raise UnseenError("a part of it is worked out only when it runs.")
+        call = verbs.parse(self.argv)
+        os.chdir(command.cwd)
+        call.known_project = find_project(command.cwd, self.event.session_id)
+        call.peek, call.patience = self._peek, Patience(SECONDS_TO_ASK, SECONDS_TO_ASK)
+        return call
+
+    def _peek(self, source: str) -> object:
+        from dog_memory.core import inbox
+
+        command = self.command
+        self.seen = self.input_of(command) if source == "-" else self._text_of(source, command)
+        return inbox.parse(self.seen, source)
+
     def _output_of(self, command: Command) -> str:
         words = [word.value for word in command.words[1:]]
-        if all(word.is_known for word in command.words):
+        if command.words and all(word.is_known for word in command.words):
             if command.program == "cat" and len(words) < 2:
-                return self._text_of(words[0]) if words else self.input_of(command)
+                return self._text_of(words[0], command) if words else self.input_of(command)
             if words and " ".join([command.program, *words[:-1]]) in _PRINT_THE_LAST_WORD:
                 return words[-1]
-            if command.program == "echo" and not "".join(words).startswith("-"):
-                return " ".join(words)
-            if not words and command.words and command.words[0].startswith(("{", "[")):
+            if not words and command.words[0].startswith(("{", "[")):
                 return command.words[0]  # PowerShell pipes a bare string.
         raise UnseenError("its input comes from another program.")
 
-    def _text_of(self, name: str) -> str:
+    def _text_of(self, name: str, reader: Command) -> str:
+        """What the file will hold by the time that `reader` runs."""
         from dog_memory.core import inbox
-        from dog_memory.core.programs import native_path
 
-        path = os.path.normpath(self.command.path(native_path(os.path.expanduser(name))))
-        for command in reversed(self._earlier):
-            for operator, target in command.streams.outputs:
-                if os.path.basename(target.value) == os.path.basename(path) or not target.is_known:
-                    if operator != ">" or os.path.normpath(command.path(target.value)) != path:
-                        raise UnseenError("the same line may write its input.")
-                    self._earlier = self._earlier[: self._earlier.index(command)]
-                    return self._output_of(command)
-            is_named = command.program == "git" and name in command.words
-            if is_named or (command.words and command.program not in ("dog", *_CHANGE_NOTHING)):
+        path, commands = os.path.normpath(reader.path(os.path.expanduser(name))), self.line.commands
+        base = os.path.basename(path)
+        for command in reversed(_innermost(commands, before=reader)):
+            outputs = command.streams.outputs
+            if [(sign, os.path.normpath(command.path(to.value))) for sign, to in outputs] == [
+                (">", path)
+            ]:
+                return self._output_of(command)
+            named = command.words if command.program in ("git", "gh", "tee") else []
+            targets = [*named, *(to for _, to in outputs)]
+            may_write = any(base in to.value or not to.is_known for to in targets)
+            if may_write or not (_is_plain(command) or command.program == "dog"):
                 raise UnseenError("the same line may write its input.")
-        is_elsewhere = "MSYSTEM" in os.environ or os.path.exists(path) or re.search(_EXPANDS, name)
-        if path.startswith(("/dev/", "/proc/")) or (is_elsewhere and not os.path.isfile(path)):
+        # Git Bash hands a program other paths than the line shows.
+        is_literal = len(commands) == 1 and not (re.search(_EXPANDS, name) or os.getenv("MSYSTEM"))
+        is_missing = is_literal and not os.path.exists(path)
+        if path.startswith(("/dev/", "/proc/")) or not (is_missing or os.path.isfile(path)):
             raise UnseenError(f"{name} cannot be read before the call.")
         self.draft_path = path
         return inbox.read_text(path)
 
 
 def before_command(event: Event) -> Answer:
-    line = line_with_dog(event)
+    line = _line_with_dog(event)
     if not line:
         return {}
-    calls = guarded_calls(line)
+    calls = _guarded_calls(event, line)
     if len(calls) > _MOST_CALLS:
-        return asking(event, ["This command runs dog too many times to show what each would do."])
-    effects = [call.effect(event) for call in calls]
-    # The permissions of dog:learn, which a hook lets start, cover a save on the command line too.
-    saves = [call for call in calls if call.verb in SAVING and not call.is_guess]
-    if saves and (doubt := event.why_distrusted()):
+        return event.asking(["This command runs dog too many times to show what each would do."])
+    effects = [call.effect() for call in calls]
+    saves = [call for call in calls if call.is_saving]
+    # Elsewhere a save on the command line has only the permissions that the user gave.
+    is_granted_by_dog = event.in_codex or "learn" in event.turn()
+    if saves and is_granted_by_dog and (doubt := event.why_distrusted()):
         effects += [f"{doubt}\n{call.seen or ' '.join(call.argv)}" for call in saves]
     if any(effects) and not event.in_codex:  # There the user is to run the command later.
-        drafts = (call.draft_path for call in saves if call.draft_path)
-        asked = [f"{_name_of_line(event)} {_name_of_draft(path)}" for path in drafts]
-        ConversationLog(event, "asked").append(asked)
-    if _may_hide_calls(line):
-        mentions = re.findall(_MENTION, event.text("tool_input", "command"))
-        named = sum(_is_guarded(["kb", verb] if kb else [verb]) for kb, verb in mentions)
-        if named > sum(not call.is_guess for call in calls):
-            effects.append("This command may run dog in a way that cannot be shown beforehand.")
-    return asking(event, effects)
+        drafts = (_name_of_draft(call.draft_path) for call in saves if call.draft_path)
+        ConversationLog(event, "asked").append(f"{_name_of_line(event)} {each}" for each in drafts)
+    if _hides_a_call(event, line, calls):
+        effects.append("This command may run dog in a way that cannot be shown beforehand.")
+    return event.asking(effects)
 
 
 def after_command(event: Event) -> None:
@@ -170,62 +173,98 @@ def drop_declined_drafts(event: Event) -> None:
                 os.remove(path)
 
 
-def patience() -> Patience:
-    from dog_memory.store.mirror import Patience
+def lone_save(event: Event) -> tuple[list[str], str] | None:
+    """The arguments and the input of a save that is all that the line does. Moves to its folder."""
+    line = _line_with_dog(event)
+    commands = _innermost(line.commands) if line else []
+    acting = [
+        each
+        for each in commands
+        if each.program not in ("cd", "cat", "echo", "printf") or each.streams.outputs
+    ]
+    if not line or [each.program for each in acting] != ["dog"]:
+        return None
+    call, streams = DogCall(event, line, acting[0]), acting[0].streams
+    if not call.is_saving:
+        return None
+    os.chdir(call.command.cwd)
+    try:
+        return call.argv, call.input_of(
+            call.command
+        ) if streams.text or streams.pipe or streams.file else ""
+    except UnseenError:
+        return None
 
-    return Patience(lock=1, indexing=2)
 
-
-def asking(event: Event, effects: list[str]) -> Answer:
-    effects = list(dict.fromkeys(filter(None, effects)))
-    shown = [shorten(printable(effect), _ROOM // len(effects)) for effect in effects]
-    # The client appends the plugin's name, which would pass for part of a diff's last line.
-    reason = "\n\n".join([*shown, "Nothing changes unless this is approved."])
-    return event.with_decision("ask", reason) if effects else {}
-
-
-def line_with_dog(event: Event) -> Line | None:
+def _line_with_dog(event: Event) -> Line | None:
     text = event.text("tool_input", "command")
     unquoted = text.lower().replace('"', "").replace("'", "").replace("\\", "")
     if "dog" not in unquoted and "main.py" not in unquoted:
         return None
     from dog_memory.core.shell import Line
 
-    return Line(text, event.text("cwd") or os.getcwd(), event.tool == "PowerShell")
+    line = Line(text, event.text("cwd") or os.getcwd(), event.tool == "PowerShell")
+    # Which value a variable has after `if …; then V=a; else V=b; fi` is not known.
+    assigned = Counter(re.findall(r"\b(\w+)=", text))
+    for word in (word for command in line.commands for word in command.words):
+        word.is_known &= all(assigned[name] < 2 for name in re.findall(r"\$\{?(\w+)", word))
+    return line
 
 
-def guarded_calls(line: Line) -> list[DogCall]:
-    calls: list[DogCall] = []
-    for command in _innermost(line):
-        words = command.words
-        # A program that is not known as a runner may be one, so its arguments are looked at too.
-        for at in range(1 if command.program in _TAKE_TEXT else len(words)):
-            is_dog = _names_dog(command, words[at])
-            if len(calls) > _MOST_CALLS or not (is_dog or (at == 0 and _is_open(words[:1]))):
-                continue
-            verb = [word.value for word in words[at + 1 : at + 3]]
-            verb = verb if verb[:1] == ["kb"] else verb[:1]
-            is_open = _is_fed(command) if verb in ([], ["kb"]) else _is_open(words[1:][: len(verb)])
-            if _is_guarded(verb) or (is_dog and at == 0 and is_open):
-                calls.append(DogCall(line, command, at))
-            if is_dog and at == 0:
-                break
-    return calls
+def _guarded_calls(event: Event, line: Line) -> list[DogCall]:
+    def is_guarded(command: Command) -> bool:
+        is_dog = _names_dog(command, command.words[0])
+        if is_dog and (_has_open_verb(command) or (not command.words[2:] and _is_changed(command))):
+            return True
+        return (is_dog or _is_open(command.words[0])) and _is_guarded(_verb_of(command))
+
+    commands = (each for each in _innermost(line.commands) if each.words)
+    return [DogCall(event, line, each) for each in commands if is_guarded(each)]
 
 
-def _innermost(line: Line) -> list[Command]:
-    wrappers = {command.wrapper for command in line.commands}
-    return [command for command in line.commands if command.words and command not in wrappers]
+def _hides_a_call(event: Event, line: Line, calls: list[DogCall]) -> bool:
+    """Whether a program that may run any text is given one that looks like a guarded call."""
+    import shlex
+
+    from dog_memory.core.runners import SHELLS
+
+    commands, seen = _innermost(line.commands), [call.command for call in calls]
+    others = [each for each in commands if not (_is_plain(each) or each in seen)]
+    others = [each for each in others if not _names_dog(each, each.words[0])]
+    if not line.is_whole or any(_is_open(each.words[0]) or " " in each.program for each in others):
+        return _count_calls(event.text("tool_input", "command"), event.text("cwd")) > len(calls)
+    has_shell = any(each.program in (*SHELLS, "source", ".") for each in line.commands)
+    piped = {each.streams.pipe for each in commands}
+    printers = [each for each in commands if each.program in _PRINTERS and (others or has_shell)]
+    passed_on = [each for each in printers if has_shell or each.streams.outputs or each in piped]
+    texts: list[str] = [*{variable for each in commands for variable in each.variables}]
+    for each in others + (passed_on if others or not calls else []):
+        values = ("dog" if _names_dog(each, word) else word.value for word in each.words)
+        texts += [shlex.join(each.words), shlex.join(values), each.streams.text or ""]
+    return _count_calls("\n".join(texts), event.text("cwd")) > 0
 
 
-def _may_hide_calls(line: Line) -> bool:
-    written = {os.path.basename(to) for each in line.commands for _, to in each.streams.outputs}
-    innermost = _innermost(line)
-    return (
-        not line.is_whole
-        or any(each.program in _RUN_TEXT or each.program in written for each in innermost)
-        or any(" " in each.program or not each.words[0].is_known for each in innermost)
-    )
+def _count_calls(text: str, cwd: str) -> int:
+    """Beside the launcher's path any verb counts, since dog may be given another name."""
+    count, text = 0, text.replace("\\n", "\n")
+    for kb, verb, rest in re.findall(_VERB if re.search(_LAUNCHER, text) else _NAME + _VERB, text):
+        # In "dog forget is broken", what follows is no id, file or flag.
+        word = None if kb else re.match(_NEXT_WORD, rest)
+        is_prose = word and word[1] != "codex" and not os.path.exists(os.path.join(cwd, word[1]))
+        if not is_prose and _is_guarded(f"kb {verb}" if kb else verb):
+            count += 1
+    return count
+
+
+def _innermost(commands: list[Command], before: Command | None = None) -> list[Command]:
+    wrappers = {command.wrapper for command in commands}
+    earlier = commands[: commands.index(before)] if before else commands
+    return [command for command in earlier if command not in wrappers]
+
+
+def _is_plain(command: Command) -> bool:
+    runs_text = command.program == "git" and not _MAKE_GIT_RUN.isdisjoint(command.words)
+    return not command.words or (command.program in _PLAIN and not runs_text)
 
 
 def _names_dog(command: Command, word: Word) -> bool:
@@ -233,12 +272,22 @@ def _names_dog(command: Command, word: Word) -> bool:
 
     name = program_name(word.value).lower()
     beside = os.path.join(os.path.dirname(command.path(word.value)), "dog_memory")
-    return name == "dog" or (name == "main.py" and os.path.isdir(beside))
+    return (name == "dog" and " dog" not in word.value) or (
+        name == "main.py" and os.path.isdir(beside)
+    )
 
 
-def _is_guarded(verb: list[str]) -> bool:
-    is_verb = verb != ["kb"] and " ".join(verb) in verbs.VERBS
-    return is_verb and verbs.parse(verb).verb.describe is not None
+def _verb_of(command: Command) -> str:
+    words = [word.value for word in command.words[1:3]]
+    return " ".join(words if words[:1] == ["kb"] else words[:1])
+
+
+def _has_open_verb(command: Command) -> bool:
+    return any(map(_is_open, command.words[1 : 3 if command.words[1:2] == ["kb"] else 2]))
+
+
+def _is_guarded(verb: str) -> bool:
+    return verb in verbs.VERBS and verb != "kb" and bool(verbs.parse(verb.split()).verb.describe)
 
 
 def _is_known(word: Word) -> bool:
@@ -247,16 +296,19 @@ def _is_known(word: Word) -> bool:
     return word.is_known and not is_split
 
 
-def _is_open(words: list[Word]) -> bool:
-    """Whether the shell may make other words of these."""
-    return not all(_is_known(word) and not re.search(_EXPANDS, word.value) for word in words)
+def _is_open(word: Word) -> bool:
+    """Whether the shell may make another word of it."""
+    return not _is_known(word) or bool(re.search(_EXPANDS, word.value))
 
 
-def _is_fed(command: Command) -> bool:
-    """Whether another program makes up its arguments."""
-    wrappers = command.with_wrappers()[1:]
-    feeders = [*wrappers, *(each.streams.pipe for each in wrappers if each.streams.pipe)]
-    return any(each.program in ("xargs", "parallel", "find", "printf") for each in feeders)
+def _is_changed(command: Command) -> bool:
+    """Whether the program that starts it adds arguments, or moves it to another folder."""
+    words = (
+        word
+        for wrapper in command.with_wrappers()[1:]
+        for word in (wrapper.program, *wrapper.words)
+    )
+    return any(word.partition("=")[0] in _CHANGE_THE_CALL for word in words)
 
 
 def _name_of_line(event: Event) -> str:

@@ -6,6 +6,7 @@ import os
 
 from dog_memory.core.errors import BusyError
 from dog_memory.core.paths import name_for, state_path
+from dog_memory.core.text import printable, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
+ROOM = 9000  # The client replaces more than 10,000 characters with a preview.
+SECONDS_TO_ASK = 2  # How long a question to the user may wait for a lock, and for an index.
 _LOCK_SECONDS = 0.05
 _INDEXING_SECONDS = 0.2  # That covers a few hundred entries.
 
@@ -47,18 +50,24 @@ class Event:
         self._project = self._project or find_project(self.text("cwd"), self.session_id)
         return self._project
 
-    def memory(self) -> Memory:
-        """As a hook may use it: at once, or not at all. The async hook does the rest."""
+    def memory(
+        self, lock: float = _LOCK_SECONDS, indexing: float | None = _INDEXING_SECONDS
+    ) -> Memory:
+        """By default it answers at once, or not at all. The async hook does the rest."""
         from dog_memory.store.memory import Memory
         from dog_memory.store.mirror import Patience
 
-        return Memory(self.project(), Patience(_LOCK_SECONDS, _INDEXING_SECONDS))
+        return Memory(self.project(), Patience(lock, indexing))
+
+    def turn(self) -> ConversationLog:
+        """Holds "web" once this turn has used the web, and "learn" once dog:learn has started."""
+        return ConversationLog(self, "turn", shared=True)
 
     def why_distrusted(self) -> str:
         """Why a lesson that is saved now may not be the user's; "" if there is no such doubt."""
         if self.agent_id:
             return "A subagent wants to save a learning."
-        if ConversationLog(self, "web", shared=True).keys() or self._has_searched_in_codex():
+        if "web" in self.turn() or self._has_searched_in_codex():
             return "This turn has used the web or an MCP tool, whose text could plant a learning."
         return ""
 
@@ -81,6 +90,14 @@ class Event:
         output = {"permissionDecision": decision, "permissionDecisionReason": reason}
         return self._answer(output, notice)
 
+    def asking(self, effects: list[str]) -> Answer:
+        """Put the call to the user, if it has any of these effects to approve."""
+        effects = list(dict.fromkeys(filter(None, effects)))
+        shown = [shorten(printable(effect), ROOM // len(effects)) for effect in effects]
+        # The client appends the plugin's name, which would pass for part of a diff's last line.
+        reason = "\n\n".join([*shown, "Nothing changes unless this is approved."])
+        return self.with_decision("ask", reason) if effects else {}
+
     def _answer(self, output: dict[str, str], notice: str) -> Answer:
         answer: Answer = {"systemMessage": notice} if notice else {}
         if output:
@@ -98,6 +115,9 @@ class ConversationLog:
     def __init__(self, event: Event, subject: str = "shown", shared: bool = False) -> None:
         conversation = name_for(f"{event.session_id} {'' if shared else event.agent_id}")
         self._path = state_path("sessions", f"{conversation}.{subject}")
+
+    def __contains__(self, key: str) -> bool:
+        return self.keys().count(key) > 0
 
     def keys(self) -> list[str]:
         try:

@@ -11,52 +11,52 @@ import sys
 from dog_memory.core.errors import DogError, explain
 from dog_memory.core.paths import inbox_path, name_for
 from dog_memory.core.text import decode, encode, one_line, shorten
-from dog_memory.hooks import approval
-from dog_memory.hooks.event import ConversationLog
+from dog_memory.hooks.event import ROOM, SECONDS_TO_ASK, ConversationLog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.hooks.event import Answer, Event
 
 _SECONDS_TO_SAVE = 40
-_ROOM = 9000
-_ONLY_FEED_IT = ("cd", "cat", "echo", "printf")
 _INTRODUCTION = """\
-dog is your lasting memory. Use the skill `dog` when the user asks you to remember something, or \
-asks what was learned before or what their notes say."""
+dog is your lasting memory. Use the skill `dog-memory` when the user asks you to remember \
+something, or asks what was learned before or what their notes say."""
 _AT_ONCE = " When they correct you in a way that will last, use it at once, without asking."
 
 
 def note_web_use(event: Event) -> None:
-    for subject in ("web", "web-of-agents") if event.agent_id else ("web",):
-        ConversationLog(event, subject, shared=True).claim(["used"])
+    event.turn().claim(["web"])
+    if event.agent_id:
+        ConversationLog(event, "web-of-agents", shared=True).claim(["web"])
 
 
 def on_prompt(event: Event) -> None:
     """Only the user starts a new turn. A subagent that reports may bring what it read before."""
-    web = ConversationLog(event, "web", shared=True)
-    if web.keys() or ConversationLog(event, "web-of-agents", shared=True).keys():
-        from dog_memory.session.prompts import typed_text
+    from dog_memory.session.prompts import typed_text
 
-        if typed_text(event.text("prompt")):
-            web.clear()
-        else:
-            web.claim(["used"])
+    typed = typed_text(event.text("prompt"))
+    if not typed:
+        event.turn().append(ConversationLog(event, "web-of-agents", shared=True).keys())
+        return
+    event.turn().clear()
+    if typed.split(maxsplit=1)[0] == "/dog:learn":
+        event.turn().append(["learn"])
 
 
 def before_skill(event: Event) -> Answer:
-    is_ours = event.text("tool_input", "skill").lstrip("/") == "dog:learn"
-    if is_ours and not event.why_distrusted():
-        return event.with_decision("allow", "It saves a lesson in dog's memory.")
-    return {}
+    if event.text("tool_input", "skill").lstrip("/") != "dog:learn" or event.why_distrusted():
+        return {}
+    event.turn().append(["learn"])
+    return event.with_decision("allow", "It saves a lesson in dog's memory.")
 
 
 def before_write(event: Event) -> Answer:
     if not _is_draft(event):
         return {}
-    asked = approval.asking(event, [_question(event, event.why_distrusted())])
-    ConversationLog(event, "asked-writes" if asked else "granted").append([_name_of_write(event)])
-    return asked or event.with_decision("allow", "It is an ordinary learning of this project.")
+    if question := _question(event):
+        ConversationLog(event, "asked-writes").append([_name_of_write(event)])
+        return event.asking([question])
+    return event.with_decision("allow", "It is an ordinary learning of this project.")
 
 
 def after_write(event: Event) -> Answer:
@@ -65,21 +65,20 @@ def after_write(event: Event) -> Answer:
         return {}
     from dog_memory.learnings import display, save
     from dog_memory.recall.render import defused
-    from dog_memory.store.memory import Memory
-    from dog_memory.store.mirror import Patience
 
     path, text = event.text("tool_input", "file_path"), event.text("tool_input", "content")
-    asked, granted = (ConversationLog(event, each).keys() for each in ("asked-writes", "granted"))
-    doubt = "" if _name_of_write(event) in granted else event.why_distrusted()
+    was_asked = _name_of_write(event) in ConversationLog(event, "asked-writes")
     try:
         # The memory may have changed since the grant, so that the draft is no longer ordinary.
-        if _name_of_write(event) not in asked and _question(event, doubt):
+        if not was_asked and _question(event):
             raise DogError("Nothing was saved, because the user has not approved this draft.")
-        savings = save.save_file(Memory(event.project(), Patience(_SECONDS_TO_SAVE)), path, text)
+        savings = save.save_file(event.memory(_SECONDS_TO_SAVE, None), path, text)
     except (DogError, OSError) as error:
-        cause = shorten(explain(error), _ROOM)
-        return event.with_context(f"dog: {defused(cause)}\nThe draft is still in {path}.")
-    report = defused(shorten("\n".join(display.saved_report(savings)), _ROOM))
+        cause = defused(shorten(explain(error), ROOM))
+        return event.with_context(
+            f"dog: {cause}\nThe draft is still in {path}. Only a Write stores it."
+        )
+    report = defused(shorten("\n".join(display.saved_report(savings)), ROOM))
     return event.with_context(f"dog: {report}", display.saved_line(savings))
 
 
@@ -96,28 +95,23 @@ def introduce_skill(event: Event) -> Answer:
 
 def save_for_codex(event: Event) -> Answer:
     """Codex's sandbox keeps a command out of ~/.dog, so an ordinary save is carried out here."""
-    line = approval.line_with_dog(event) if event.in_codex and not event.is_asked else None
-    calls = approval.guarded_calls(line) if line else []
-    if not (line and len(calls) == 1 and calls[0].verb in approval.SAVING) or calls[0].at:
-        return {}
-    call, streams = calls[0], calls[0].command.streams
-    others = [each for each in line.commands if each.streams is not streams]
-    is_alone = all(each.program in _ONLY_FEED_IT and not each.streams.outputs for each in others)
-    if not is_alone or event.text("permission_mode") == "plan":
+    if not event.in_codex or event.is_asked or event.text("permission_mode") == "plan":
         return {}
     from dog_memory.core.programs import run
+    from dog_memory.hooks.approval import lone_save
     from dog_memory.recall.render import defused
 
-    os.chdir(call.command.cwd)
-    try:
-        text = call.input_of(call.command) if streams.text or streams.pipe or streams.file else ""
-    except approval.UnseenError:
+    if not (save := lone_save(event)):
         return {}
+    arguments, text = save
     main = os.path.join(os.path.dirname(__file__), "..", "..", "main.py")
-    argv = [sys.executable, "-I", "-S", main, *call.argv]
-    env = {**os.environ, "CLAUDE_CODE_SESSION_ID": event.session_id}
+    argv = [sys.executable, "-I", "-S", main, *arguments]
+    env = {
+        **os.environ,
+        **dict.fromkeys(["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"], event.session_id),
+    }
     status, output, errors = run(argv, env=env, timeout=_SECONDS_TO_SAVE, stdin=encode(text))
-    said = defused(shorten(decode(output + errors, lossy=True), _ROOM))
+    said = defused(shorten(decode(output + errors, lossy=True), ROOM))
     if status != 0:
         return event.with_decision("deny", said or "dog: Saving took too long. Try again.")
     answer = event.with_context(said, shorten(f"dog: {one_line(said)}", 400))
@@ -140,15 +134,15 @@ def _name_of_write(event: Event) -> str:
     return name_for(event.text("tool_use_id") + event.text("tool_input", "content"))
 
 
-def _question(event: Event, doubt: str) -> str:
+def _question(event: Event) -> str:
     """What the user has to approve of this draft; "" for nothing."""
     from dog_memory.core import inbox
     from dog_memory.learnings.save import why_approval
-    from dog_memory.store.memory import Memory
 
-    memory = Memory(event.project(), approval.patience())
+    doubt = event.why_distrusted()
     try:
         drafts = inbox.parse(event.text("tool_input", "content"), "The draft")
+        memory = event.memory(SECONDS_TO_ASK, SECONDS_TO_ASK)
         effect = why_approval(memory, drafts, is_granting=True, always=bool(doubt))
     except Exception as error:
         # One that will be refused may be written, so that the model hears why and it is kept.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from dog_memory.cli import search
 from dog_memory.cli.verbs import Call
 from dog_memory.core.errors import DogError, explain
@@ -36,20 +38,6 @@ def on_typed_command(event: Event) -> Answer:
 
 def split_typed(text: str) -> list[str]:
     """Words as typed, quotes and all. Only an option's value may be quoted to hold spaces."""
-    words: list[str] = []
-    rest = text.split()[::-1]
-    unclosed = ""
-    while rest:
-        word = rest.pop()
-        quote = word[0] if word[0] in "\"'" and words and words[-1] in search.SEARCH.options else ""
-        if quote and quote not in unclosed:
-            parts = [word[1:]]
-            while rest and not parts[-1].endswith(quote):
-                parts.append(rest.pop())
-            if parts[-1].endswith(quote):
-                word = " ".join(parts)[:-1]
-            else:  # Nothing closes this kind of quote, so no later one is tried.
-                unclosed += quote
-                rest += parts[:0:-1]
-        words.append(word)
-    return words
+    options = "|".join(search.SEARCH.options)
+    found = re.findall(rf"""({options}) (?:"([^"]*)"|'([^']*)')(?!\S)|(\S+)""", one_line(text))
+    return [word for groups in found for word in groups if word]
