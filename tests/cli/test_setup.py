@@ -7,7 +7,7 @@ import pytest
 from tests.support.launcher import ROOT
 
 THEIRS = {"type": "command", "command": "notify-send café"}
-SKILL = ".agents/skills/dog/SKILL.md"
+SKILL = ".agents/skills/dog-memory/SKILL.md"
 
 
 def files_in(home):
@@ -70,11 +70,11 @@ def test_what_was_added_since_is_kept_too(dog, home, hooks):
     assert (home / SKILL).read_text() == "Tag it in French.\n"
 
 
-def test_a_skill_of_the_users_that_is_called_dog_is_left_alone(dog, home):
+def test_what_the_skills_file_held_is_kept(dog, home):
     (home / SKILL).parent.mkdir(parents=True)
     (home / SKILL).write_text("Walk the dog.")
     dog("setup", "codex")
-    assert "name: dog-memory" in (home / ".agents/skills/dog-memory/SKILL.md").read_text()
+    assert (home / SKILL).read_text().endswith("-->\nWalk the dog.")
     dog("setup", "codex", "--remove")
     assert list(files_in(home / ".agents").values()) == [b"Walk the dog."]
 

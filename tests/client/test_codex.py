@@ -26,7 +26,7 @@ def codex(dog, home, repo, tmp_path_factory):
 
 def save(home, draft):
     """The skill's own command, with another draft."""
-    text = (home / ".agents/skills/dog/SKILL.md").read_text()
+    text = (home / ".agents/skills/dog-memory/SKILL.md").read_text()
     first = re.search(r"```sh\n(.*)", text)[1]
     return f"{first}\n{json.dumps(draft)}\nDRAFT"
 
@@ -50,7 +50,8 @@ def test_lessons_from_claude_code_are_briefed_recalled_and_enforced(codex, dog, 
 
     first = json.dumps(turn.requests[0]["input"])
     assert "Never touch pushed" in first and "Or the signature check fails." in first
-    assert "Use the skill `dog`" in first and "dog/SKILL.md" in first and "/dog:" not in turn.told
+    assert "Use the skill `dog-memory`" in first and "dog-memory/SKILL.md" in first
+    assert "/dog:" not in turn.told
     assert "Never touch pushed" in turn.outputs[0] and "generated code" in turn.outputs[1]
     assert sorted(path.name for path in repo.iterdir()) == [".git", "README.md", "a.proto"]
     assert "has not done what it asks" in turn.told and len(turn.requests) == len(script)

@@ -26,7 +26,10 @@ Adds dog's hooks, and a skill for saving and searching, to Codex, and keeps what
 PLUGIN = Path(__file__).resolve().parents[3]
 _HOST = " hook --host codex"
 _NOT_IN_CODEX = ("UserPromptExpansion", "PostToolUseFailure")
-_END_OF_SKILL = "<!-- `dog setup codex` wrote all above this line, and rewrites it. -->\n"
+_END_OF_SKILL = b"<!-- `dog setup codex` wrote all above this line, and rewrites it. -->"
+_SET_UP = """\
+dog is set up in Codex. When it next starts, Codex will ask you to trust the hooks; until you do, \
+they do not run."""
 _LAUNCHER = """\
 #!/bin/sh
 # `dog setup codex` wrote this. It starts dog, or the version that an update put beside it.
@@ -41,20 +44,14 @@ echo "dog is no longer in $folder. Start Claude Code once, or run: dog setup cod
 exit 1
 """
 
-Files = dict[str, "bytes | None"]  # What each is to hold; None if it is not to exist.
+Files = dict[str, bytes]  # What each is to hold. One that is to hold nothing is removed.
 
 
 def run_setup(call: Call) -> None:
     changes = _changes_for(call)
     _write(changes)
-    lines = _as_lines(changes, "Wrote", "Removed")
-    if call.has("--remove"):
-        lines.append("dog is out of Codex. Your memory is as it was.")
-    else:
-        lines.append(
-            "dog is set up in Codex. When it next starts, Codex will ask you to trust the hooks;"
-            " until you do, they do not run."
-        )
+    done = "dog is out of Codex. Your memory is as it was." if call.has("--remove") else _SET_UP
+    lines = [*_as_lines(changes, "Wrote", "Removed"), done]
     call.reply({"host": "codex", "changed": list(changes), "notes": lines}, lines)
 
 
@@ -65,26 +62,22 @@ def describe_setup(call: Call) -> str:
     return "\n".join([aim, *_as_lines(_changes_for(call), "Writes", "Removes")])
 
 
-def launcher_path() -> str:
-    return dog_home("bin", "dog")
-
-
 def follow_update() -> None:
     """Point a launcher and a skill that were set up at this version. The hooks stay as trusted."""
-    if os.path.exists(_skill_path()) and os.path.exists(launcher_path()):
+    if _END_OF_SKILL in _read(_skill_path()) and os.path.exists(_launcher_path()):
         _write(_changed(_own_files()))
 
 
 def state_in_codex() -> tuple[str, list[str]]:
     """How it is set up, and its faults."""
-    if not os.path.exists(launcher_path()) and encode(_HOST) not in _read(_hooks_path()):
+    if not os.path.exists(_launcher_path()) and encode(_HOST) not in _read(_hooks_path()):
         return "not set up", []
     present, wanted = jsonl.read_json(_hooks_path()), _own_files()
     faults = [f"{with_tilde(path)} is missing" for path in wanted if not os.path.exists(path)]
     if _with_hooks(present) != present:
         faults.append(f"{with_tilde(_hooks_path())} lacks some of dog's hooks")
-    if not faults and run([launcher_path(), "--version"], timeout=20)[0] != 0:
-        faults.append(f"{with_tilde(launcher_path())} does not start dog")
+    if not faults and run([_launcher_path(), "--version"], timeout=20)[0] != 0:
+        faults.append(f"{with_tilde(_launcher_path())} does not start dog")
     mend = f"so dog does not fully work in Codex. Run {remedy('setup codex')}"
     return "incomplete" if faults else "set up", [f"{fault}, {mend}" for fault in faults]
 
@@ -98,44 +91,44 @@ def _changes_for(call: Call) -> Files:
     if not call.has("--remove"):
         wanted = _with_hooks(present)
         files = _own_files() | ({} if wanted == present else {path: _as_json(wanted, before)})
-        return _changed(({as_found: before or None} if others == present else {}) | files)
-    files = dict.fromkeys([*reversed(_own_files()), as_found])
-    files[_skill_path()] = encode(_added_to_skill()) or None
+        return _changed(({as_found: before} if others == present else {}) | files)
+    files = dict.fromkeys([*reversed(_own_files()), as_found], b"")
+    files[_skill_path()] = _added_to_skill()
     if others != present:  # If nothing else has changed, the file gets its very bytes back.
         is_as_found = _with_hooks(jsonl.read_json(as_found)) == present
-        files[path] = (_read(as_found) or None) if is_as_found else _as_json(others, before)
+        files[path] = _read(as_found) if is_as_found else _as_json(others, before)
     return _changed(files)
 
 
 def _own_files() -> Files:
-    skill, is_versioned = _skill_path(), re.fullmatch(r"v?\d+\.\d.*|[0-9a-f]{7,}", PLUGIN.name)
+    if not (PLUGIN / "hooks").is_dir():
+        raise DogError("A dog that pip installed has no hooks. Run scripts/dog of a clone instead.")
+    is_versioned = re.fullmatch(r"v?\d.*|[0-9a-f]{7,}", PLUGIN.name)
     versions = shlex.quote(str(PLUGIN.parent)) + "/*" if is_versioned else ""
     launcher = _LAUNCHER.format(folder=shlex.quote(str(PLUGIN)), versions=versions)
-    reference = "references/triggers.md"
-    text = decode(_read(PLUGIN / "references/codex-skill.md")).replace(
-        "$DOG", shlex.quote(launcher_path())
-    )
-    text = text.replace("name: dog", f"name: {Path(skill).parent.name}", 1)
+    skill = _read(PLUGIN / "references/codex-skill.md").replace(b"$DOG", encode(_launcher()))
     return {
-        launcher_path(): encode(launcher),
-        skill: encode(f"{text}\n{_END_OF_SKILL}{_added_to_skill()}"),
-        str(Path(skill).parent / reference): _read(PLUGIN / reference),
+        _launcher_path(): encode(launcher),
+        _skill_path(): skill + b"\n" + _END_OF_SKILL + b"\n" + _added_to_skill(),
+        _skill_path("references/triggers.md"): _read(PLUGIN / "references/triggers.md"),
     }
 
 
-def _skill_path() -> str:
-    """The one that dog wrote, or else a free one: a skill of the user's may be called dog."""
-    paths = [Path.home() / ".agents/skills" / name / "SKILL.md" for name in ("dog", "dog-memory")]
-    usable = [path for path in paths if encode(_END_OF_SKILL.strip()) in _read(path)]
-    usable += [path for path in paths if not path.exists()]
-    if not usable:
-        raise DogError(f"{paths[0]} and {paths[1]} are not dog's. Rename one of those skills.")
-    return str(usable[0])
+def _added_to_skill() -> bytes:
+    """What the user wrote below dog's part, or all that the file holds if it has none."""
+    return _read(_skill_path()).rpartition(_END_OF_SKILL)[2].lstrip(b"\r\n")
 
 
-def _added_to_skill() -> str:
-    text = decode(_read(_skill_path()), lossy=True)
-    return text.partition(_END_OF_SKILL.strip())[2].lstrip("\r\n")
+def _launcher_path() -> str:
+    return dog_home("bin", "dog")
+
+
+def _launcher() -> str:
+    return shlex.quote(_launcher_path())
+
+
+def _skill_path(name: str = "SKILL.md") -> str:
+    return str(Path.home() / ".agents/skills/dog-memory" / name)
 
 
 def _hooks_path() -> str:
@@ -151,7 +144,7 @@ def _with_hooks(settings: dict[str, Any]) -> dict[str, Any]:
             group["matcher"] = group["matcher"].replace("(", "(apply_patch|web.*|read_mcp.*|", 1)
         for hook in group["hooks"]:
             flags = hook["command"].partition(" hook")[2]
-            hook["command"] = shlex.quote(launcher_path()) + _HOST + flags
+            hook["command"] = _launcher() + _HOST + flags
         present = settings.get("hooks", {}).get(event, [])
         if event not in _NOT_IN_CODEX:
             hooks[event] = present if group in present else [*hooks.get(event, []), group]
@@ -184,23 +177,21 @@ def _read(path: str | Path) -> bytes:
 
 
 def _changed(files: Files) -> Files:
-    return {path: data for path, data in files.items() if (data or b"") != _read(path)}
+    return {path: data for path, data in files.items() if data != _read(path)}
 
 
 def _write(changes: Files) -> None:
     for path, data in changes.items():
-        if data is not None:
-            write_atomically(path, data)
+        if data:
+            write_atomically(path, data, 0o700 if path == _launcher_path() else 0o600)
         elif remove(path):
             with suppress(OSError):  # Only a folder that is now empty goes.
                 os.rmdir(os.path.dirname(path))
-    if os.path.exists(launcher_path()):
-        os.chmod(launcher_path(), 0o700)
 
 
 def _as_lines(changes: Files, writes: str, removes: str) -> list[str]:
     paths = (path for path in changes if not path.startswith(state_path()))
-    return [f"{removes if changes[path] is None else writes} {with_tilde(path)}" for path in paths]
+    return [f"{writes if changes[path] else removes} {with_tilde(path)}" for path in paths]
 
 
 SETUP = Verb(USAGE, run_setup, switches=["--remove", "--json"], describe=describe_setup)
