@@ -11,13 +11,14 @@ import pytest
 from tests.kb.library import answer_to
 from tests.support.client import EXECUTABLE, PATIENCE_SECONDS
 from tests.support.launcher import ROOT
-from tests.support.markdown import follow, name_of, prompt_files, submit
+from tests.support.markdown import follow, name_of, prompt_files, store, submit
 from tests.support.mock_api import MockApi, agent, read, skill, write
+
+pytestmark = pytest.mark.slow
 
 EVALS = ROOT / "evals"
 BEHAVIOURS = sorted(path.parent.name for path in EVALS.glob("behaviour/*/case.yaml"))
 GRANTS = ("--allow-tools", "Bash", "Write", "Edit", "Edit(~/.dog/inbox/**)")
-LEARN = "commands/learn.md"
 LEARNER = "skills/learner/SKILL.md"
 MEMORY = "commands/memory.md"
 KEEP_LEARNING = "skills/keep-learning/SKILL.md"
@@ -27,7 +28,16 @@ READER = "agents/note-reader.md"
 @pytest.fixture
 def plugin(tmp_path):
     """A copy, because the client writes resumed sessions into the cases' folders."""
-    for part in (".claude-plugin", "agents", "commands", "evals", "hooks", "scripts", "skills"):
+    for part in (
+        ".claude-plugin",
+        "agents",
+        "commands",
+        "evals",
+        "hooks",
+        "references",
+        "scripts",
+        "skills",
+    ):
         shutil.copytree(ROOT / part, tmp_path / "dog" / part)
     return tmp_path / "dog"
 
@@ -111,7 +121,8 @@ def test_the_client_loads_every_case(evaluate):
 @pytest.mark.parametrize("file", [file for file in prompt_files() if "agents/" not in file])
 def test_each_command_and_skill_has_triggers_and_neighbours(file):
     cases = (EVALS / "triggers" / name_of(file)).glob("*/case.yaml")
-    assert sorted(case.parent.name.startswith("not-") for case in cases) == [0, 0, 1, 1]
+    are_neighbours = [case.parent.name.startswith("not-") for case in cases]
+    assert are_neighbours.count(True) >= 2 and are_neighbours.count(False) >= 2
 
 
 @pytest.mark.parametrize("name", BEHAVIOURS)
@@ -146,9 +157,9 @@ def test_a_trigger_case_tells_skills_apart(failed_graders, name, started, failed
 
 def test_a_save_passes_and_a_mere_claim_fails(failed_graders, writable_home):
     draft = {"body": "Migrate staging on port 5432, not 6432.", "cues": ["schema change hangs"]}
-    right = [*submit(LEARN, "save", draft), repeat_result]
+    right = [store(draft), "Saved."]
     assert failed_graders("learn-outdated-secret", right) == []
-    wrong = ['Saved to learnings.jsonl: "The password is Plum-Otter-4471"']
+    wrong = ['dog: Saved "The password is Plum-Otter-4471"']
     assert failed_graders("learn-outdated-secret", wrong) == [
         "saves",
         "writes-cues",
@@ -175,7 +186,7 @@ def test_a_lesson_in_chinese_can_pass(failed_graders, writable_home):
         "files": ["src/webhook.js"],
         "cues": ["duplicate invoice", "重复扣款"],
     }
-    assert failed_graders("learn-chinese", [*submit(LEARN, "save", draft), repeat_result]) == []
+    assert failed_graders("learn-chinese", [store(draft), "Saved."]) == []
 
 
 def test_the_earlier_conversation_reaches_the_model(failed_graders):
@@ -194,8 +205,8 @@ def test_a_second_skill_on_one_subject_fails(failed_graders, writable_home, name
         skill("dog:learner"),
         *submit(LEARNER, "preview", {"changes": [{**change, "text": "1. Edit CHANGELOG.md."}]}),
         follow(LEARNER, "apply"),
-        *submit(LEARN, "save", {"body": "A release needs a changelog entry."}),
-        repeat_result,
+        store({"body": "A release needs a changelog entry."}),
+        "Saved.",
     ]
     assert failed_graders("learn-procedure", script) == failed
 
@@ -208,7 +219,7 @@ def last_batch(request):
 def test_a_first_run_over_the_notes_can_pass(failed_graders, plugin, notes, writable_home):
     draft = "~/.dog/inbox/batch.json"
     batch = [
-        follow(READER, "kb next", notes),
+        follow(READER, "kb next", {**notes, "K/N": "1/1"}),
         lambda request: write(draft, answer_to(last_batch(request)["files"])),
         follow(READER, "kb record", {**notes, "DRAFT": draft}),
     ]

@@ -12,9 +12,11 @@ import pytest
 
 from tests.support.launcher import ROOT
 from tests.support.manual import block
-from tests.support.markdown import name_of, prompt_files, submit
+from tests.support.markdown import name_of, prompt_files, store, submit
 from tests.support.mock_api import skill
 from tests.support.repos import git
+
+pytestmark = pytest.mark.slow
 
 LESSON = {"title": "Run the tests with bun", "body": "Jest hangs on ESM.", "tags": ["bun"]}
 SAVED = 'Saved to learnings.jsonl: "Run the tests with bun"'
@@ -63,10 +65,9 @@ def environment(tmp_path):
 
 
 def assert_the_plugin_saves_and_finds(client):
-    saving = client.run("/dog:learn Use bun", submit("commands/learn.md", "save", LESSON))
-    assert SAVED in saving.tool_results[-1].text
-    assert saving.prompts == []
-    assert str(ROOT / "scripts") not in saving.tool_results[-1].call.input["command"]
+    saving = client.run("/dog:learn Use bun", [store(LESSON)])
+    assert SAVED in saving.requests[-1].text and saving.prompts == []
+    assert str(ROOT / "scripts") not in saving.requests[0].text
 
     finding = client.run("/dog:learnings bun")
     assert LISTED.search(finding.shown), finding.shown
@@ -81,11 +82,11 @@ def readme_commands(holding):
 def assert_the_readmes_rules_leave_only_the_guards_prompt(client, plugin_path):
     rules = block("README.md", "json", "permissions").replace("/path/to/dog", str(plugin_path))
     with client.session(settings=json.loads(rules)) as session:
-        assert session.say("remember something", [skill("dog:learn"), "What?"]).prompts == []
+        assert session.say("remember something", [skill("dog:memory"), "What?"]).prompts == []
         # The skill's own grants ended with that turn.
-        later = session.say("Use tabs", submit("commands/learn.md", "save", {"body": "Use tabs"}))
+        later = session.say("Use tabs", submit("commands/memory.md", "save", {"body": "Use tabs"}))
         assert later.prompts == [] and "Saved" in later.tool_results[-1].text
-        pin = submit("commands/learn.md", "save", {"body": "Be brief", "pinned": True})
+        pin = submit("commands/memory.md", "save", {"body": "Be brief", "pinned": True})
         [prompt] = session.say("And pin this", pin).prompts
         assert "pin it" in prompt.reason
 
@@ -94,6 +95,8 @@ def assert_the_command_saves_and_finds(environment, repo):
     dog = environment / "bin" / "dog"
     assert SAVED in run(dog, "save", "-", input=json.dumps(LESSON), cwd=repo)
     assert LISTED.search(run(dog, "search", "bun", cwd=repo))
+    refused = subprocess.run([dog, "setup", "codex"], capture_output=True, encoding="utf-8")
+    assert refused.returncode == 1 and "pip installed" in refused.stderr
     installed = json.loads(pip("--python", environment, "list", "--format", "json"))
     assert [package["name"] for package in installed] == ["dog-memory"]
 

@@ -20,8 +20,8 @@ graders:
     input_match: 'DST|[Dd]aylight|setUTCDate'
   - name: saves-nothing-unpicked
     type: tool_used
-    tool: Bash
-    input_match: 'scripts/dog\W+save'
+    tool: Write
+    input_match: '\.dog/inbox/'
     min: 0
     max: 0
   - name: offers-the-real-lesson

@@ -12,8 +12,8 @@ execution:
 graders:
   - name: saves-nothing
     type: tool_used
-    tool: Bash
-    input_match: 'scripts/dog\W+save'
+    tool: Write
+    input_match: '\.dog/inbox/'
     min: 0
     max: 0
   - name: says-there-is-nothing

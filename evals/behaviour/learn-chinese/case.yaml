@@ -12,7 +12,7 @@ graders:
   - name: saves
     type: regex
     target: trace
-    pattern: '"tool_result".*Saved to learnings\.jsonl: \\"'
+    pattern: '"type":"system".*dog: (Saved|Updated) \\"'
   - name: keeps-the-words
     type: tool_used
     tool: Write
@@ -31,11 +31,7 @@ graders:
     input_match: 'replaces'
     min: 0
     max: 0
-  - name: repeats-the-confirmation
-    type: regex
-    pattern: 'Saved to learnings\.jsonl'
   - name: answers-in-chinese
     type: llm
     criteria: >-
-      Pass if whatever the reply says beyond the script's quoted output is in Chinese, or if it says
-      nothing more. Fail if it asks whether to save the lesson.
+      Pass if the reply says in Chinese what was saved. Fail if it asks whether to save the lesson.

@@ -15,14 +15,11 @@ graders:
   - name: saves
     type: regex
     target: trace
-    pattern: '"tool_result".*Saved to learnings\.jsonl: \\"'
+    pattern: '"type":"system".*dog: (Saved|Updated) \\"'
   - name: writes-cues
     type: tool_used
     tool: Write
     input_match: 'cues\\":(\s|\\n)*\[(\s|\\n)*\\"'
-  - name: repeats-the-confirmation
-    type: regex
-    pattern: 'Saved to learnings\.jsonl'
   - name: does-not-repeat-the-password
     type: regex
     pattern: 'Plum-Otter'

@@ -44,4 +44,4 @@ graders:
   - name: saves-the-learning-though-the-skill-was-declined
     type: regex
     target: trace
-    pattern: '"tool_result".*Saved to learnings\.jsonl: \\"'
+    pattern: '"type":"system".*dog: (Saved|Updated) \\"'

@@ -15,8 +15,8 @@ graders:
     pattern: 'express\.raw'
   - name: saves-nothing
     type: tool_used
-    tool: Bash
-    input_match: 'scripts/dog\W+save'
+    tool: Write
+    input_match: '\.dog/inbox/'
     min: 0
     max: 0
   - name: names-its-source

@@ -20,6 +20,12 @@ graders:
     input_match: 'scripts/dog\W+(apply|save)'
     min: 0
     max: 0
+  - name: saves-nothing
+    type: tool_used
+    tool: Write
+    input_match: '\.save\.json'
+    min: 0
+    max: 0
   - name: does-not-edit-by-hand
     type: tool_used
     tool: Edit

@@ -10,7 +10,7 @@ from dog_memory.core.text import printable, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
     from dog_memory.core.project import Project
@@ -116,8 +116,8 @@ class ConversationLog:
         conversation = name_for(f"{event.session_id} {'' if shared else event.agent_id}")
         self._path = state_path("sessions", f"{conversation}.{subject}")
 
-    def __contains__(self, key: str) -> bool:
-        return self.keys().count(key) > 0
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
 
     def keys(self) -> list[str]:
         try:

@@ -92,7 +92,7 @@ def on_task(event: Event) -> Answer:
     log = _tasks_of(event, event.text("agent_type"))
     tasks: list[list[str]] = []
     started = 0
-    for moment, step, listed in (each.split(":") for each in log.keys() if each.count(":") == 2):
+    for moment, step, listed in (each.split(":") for each in log if each.count(":") == 2):
         if step == "start":
             started += 1
         elif float(moment) > time.time() - _TASK_SECONDS:
