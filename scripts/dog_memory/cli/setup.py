@@ -24,6 +24,7 @@ dog setup codex [--remove] [--json]
 Adds dog's hooks, and a skill for saving and searching, to Codex, and keeps what is there.
   --remove   take exactly that out again"""
 PLUGIN = Path(__file__).resolve().parents[3]
+_PLUGINS_HOOKS = PLUGIN / "hooks/hooks.json"
 _HOST = " hook --host codex"
 _NOT_IN_CODEX = ("UserPromptExpansion", "PostToolUseFailure")
 _END_OF_SKILL = b"<!-- `dog setup codex` wrote all above this line, and rewrites it. -->"
@@ -74,7 +75,7 @@ def state_in_codex() -> tuple[str, list[str]]:
         return "not set up", []
     present, wanted = jsonl.read_json(_hooks_path()), _own_files()
     faults = [f"{with_tilde(path)} is missing" for path in wanted if not os.path.exists(path)]
-    if _with_hooks(present) != present:
+    if _PLUGINS_HOOKS.exists() and _with_hooks(present) != present:
         faults.append(f"{with_tilde(_hooks_path())} lacks some of dog's hooks")
     if not faults and run([_launcher_path(), "--version"], timeout=20)[0] != 0:
         faults.append(f"{with_tilde(_launcher_path())} does not start dog")
@@ -85,6 +86,8 @@ def state_in_codex() -> tuple[str, list[str]]:
 def _changes_for(call: Call) -> Files:
     if call.one("host") != "codex":
         raise call.error(f'dog can be set up in codex, not in "{call.words[0]}"')
+    if not _PLUGINS_HOOKS.exists():
+        raise DogError("A dog that pip installed has no hooks. Run scripts/dog of a clone instead.")
     path, as_found = _hooks_path(), state_path("codex-hooks.json")
     before, present = _read(path), jsonl.read_json(path)
     others = _without_hooks(present)
@@ -101,8 +104,6 @@ def _changes_for(call: Call) -> Files:
 
 
 def _own_files() -> Files:
-    if not (PLUGIN / "hooks").is_dir():
-        raise DogError("A dog that pip installed has no hooks. Run scripts/dog of a clone instead.")
     is_versioned = re.fullmatch(r"v?\d.*|[0-9a-f]{7,}", PLUGIN.name)
     versions = shlex.quote(str(PLUGIN.parent)) + "/*" if is_versioned else ""
     launcher = _LAUNCHER.format(folder=shlex.quote(str(PLUGIN)), versions=versions)
@@ -139,7 +140,7 @@ def _hooks_path() -> str:
 def _with_hooks(settings: dict[str, Any]) -> dict[str, Any]:
     """Claude Code's hooks serve. Codex trusts a hook by its place, so others keep theirs."""
     hooks = dict(_without_hooks(settings).get("hooks", {}))
-    for event, [group] in jsonl.read_json(str(PLUGIN / "hooks/hooks.json"))["hooks"].items():
+    for event, [group] in jsonl.read_json(str(_PLUGINS_HOOKS))["hooks"].items():
         if "matcher" in group:
             group["matcher"] = group["matcher"].replace("(", "(apply_patch|web.*|read_mcp.*|", 1)
         for hook in group["hooks"]:
