@@ -221,7 +221,7 @@ def test_a_first_run_over_the_notes_can_pass(failed_graders, plugin, notes, writ
     batch = [
         follow(READER, "kb next", {**notes, "K/N": "1/1"}),
         lambda request: write(draft, answer_to(last_batch(request)["files"])),
-        follow(READER, "kb record", {**notes, "DRAFT": draft}),
+        follow(READER, "kb record", {**notes, "K/N": "1/1", "DRAFT": draft}),
     ]
     script = [
         skill("dog:keep-learning"),

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.support.launcher import LAUNCHER
 from tests.support.markdown import follow, store, submit
 from tests.support.mock_api import ToolCall, agent, ask, bash, read, skill, write
 from tests.support.stores import entries_in, require_bubblewrap, store_of
@@ -68,7 +69,7 @@ def test_a_described_lesson_is_saved_word_for_word_without_a_prompt(client, home
     assert [path for path in (home / ".dog").rglob("*") if path.stat().st_mode & 0o77] == []
 
 
-@pytest.mark.parametrize("mode", ["default", "dontAsk", "sandbox"])
+@pytest.mark.parametrize("mode", ["default", "dontAsk", "auto", "sandbox"])
 def test_remember_this_is_one_write_and_no_prompt(client, dog, mode):
     options = {"mode": mode}
     if mode == "sandbox":
@@ -113,7 +114,14 @@ def test_a_subagent_and_a_turn_that_used_an_mcp_tool_must_ask(client, dog):
     flags = ["--mcp-config", json.dumps({"mcpServers": {"web": server}})]
     allowed = {"permissions": {"allow": ["mcp__web", "Agent"]}}
     fetch, draft = ToolCall("mcp__web__fetch", {}), write("~/.dog/inbox/a.save.json", LESSON)
+    in_two_steps = [
+        write("~/.dog/inbox/b.json", LESSON),
+        bash(f'"{LAUNCHER}" save ~/.dog/inbox/b.json'),
+    ]
     with client.session(flags=flags, settings=allowed) as session:
+        for text, start in [("Look it up", [skill("dog:learn")]), ("/dog:learn that page", [])]:
+            [prompt] = session.say(text, [*start, fetch, *in_two_steps]).prompts
+            assert prompt.tool == "Bash" and "used the web" in prompt.reason
         turns = [
             session.say("Delegate", [agent("general-purpose", "Save it"), draft, "No.", "Done."]),
             session.say("Look it up", [skill("dog:learn"), fetch, draft]),
@@ -124,6 +132,26 @@ def test_a_subagent_and_a_turn_that_used_an_mcp_tool_must_ask(client, dog):
 
     assert [[prompt.tool for prompt in turn.prompts] for turn in turns] == [["Write"]] * 3
     assert dog.titles() == [LESSON["body"]]
+
+
+def test_a_subagent_saves_in_two_steps_if_the_users_own_rules_allow_it(client, dog):
+    rules = ["Agent", "Edit(~/.dog/inbox/**)", f'Bash("{LAUNCHER}" *)']
+    steps = [write("~/.dog/inbox/b.json", LESSON), bash(f'"{LAUNCHER}" save ~/.dog/inbox/b.json')]
+    script = [agent("general-purpose", "Save it"), *steps, "Saved.", "Done."]
+    turn = client.run("Delegate", script, settings={"permissions": {"allow": rules}})
+    assert turn.prompts == [] and dog.titles() == [LESSON["body"]]
+
+
+def test_a_repeated_correction_is_counted_once_and_strengthens_the_lesson(client, dog):
+    old = dog.save("Run the tests with bun, not jest")["id"]
+    stronger = {"replaces": old, "kind": "rule", "told_again": True}
+    turn = client.run(
+        "No, I told you: run the tests with bun, not jest", [skill("dog:learn"), store(stronger)]
+    )
+
+    assert old in turn.requests[0].text and "told_again" in turn.requests[0].text
+    assert turn.prompts == [] and dog.json("show", old)["kind"] == "rule"
+    assert dog.json("stats")["told_again"] == 1
 
 
 def test_without_a_description_the_agent_proposes_and_the_user_picks(client, dog, repo):

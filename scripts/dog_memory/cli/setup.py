@@ -110,6 +110,7 @@ def _own_files() -> Files:
     skill = _read(PLUGIN / "references/codex-skill.md").replace(b"$DOG", encode(_launcher()))
     return {
         _launcher_path(): encode(launcher),
+        dog_home("bin", ".gitignore"): b"*\n",  # ~/.dog may be a repository.
         _skill_path(): skill + b"\n" + _END_OF_SKILL + b"\n" + _added_to_skill(),
         _skill_path("references/triggers.md"): _read(PLUGIN / "references/triggers.md"),
     }
