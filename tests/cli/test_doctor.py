@@ -123,7 +123,9 @@ def test_a_broken_trigger_is_named(dog, home):
 def test_a_conflict_copy_is_named(dog, home):
     dog.save("One")
     add_lines(store_in(home).with_name("learnings (conflicted copy).jsonl"), six_keys("Two"))
-    assert "learnings (conflicted copy).jsonl" in dog("doctor").stdout
+    (home / ".dog/projects (conflicted copy)").mkdir()
+    told = dog("doctor").stdout
+    assert "learnings (conflicted copy).jsonl" in told and "projects (conflicted copy) is" in told
 
 
 def test_a_team_folder_outside_a_sparse_checkout_is_named(dog, repo):

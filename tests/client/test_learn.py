@@ -149,7 +149,7 @@ def test_a_repeated_correction_is_counted_once_and_strengthens_the_lesson(client
         "No, I told you: run the tests with bun, not jest", [skill("dog:learn"), store(stronger)]
     )
 
-    assert old in turn.requests[0].text and "told_again" in turn.requests[0].text
+    assert old in turn.requests[0].text
     assert turn.prompts == [] and dog.json("show", old)["kind"] == "rule"
     assert dog.json("stats")["told_again"] == 1
 

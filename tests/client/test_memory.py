@@ -10,7 +10,7 @@ from tests.learnings.stores import (
     six_keys,
 )
 from tests.support.markdown import ROOT, follow, submit
-from tests.support.mock_api import ask, bash, read, write
+from tests.support.mock_api import ToolCall, ask, bash, read, write
 from tests.support.repos import commit
 
 COMMAND = "commands/memory.md"
@@ -55,6 +55,18 @@ def test_forget_by_words_shows_what_would_go_and_restore_brings_it_back(client, 
     listing = follow(COMMAND, "restore", {" ID": ""})
     assert run(client, "restore the port", listing, on_what_was_found("restore")).prompts == []
     assert dog.titles() == [TITLE]
+
+
+@pytest.mark.parametrize("tool", ["Bash", "Monitor"])
+def test_a_rule_that_allows_every_command_does_not_cover_forget(client, dog, entry_id, tool):
+    given = {
+        "command": f'# It\'s stale\n"{ROOT}/scripts/dog" forget {entry_id}',
+        "description": "x",
+    }
+    given |= {"timeout_ms": 5000} if tool == "Monitor" else {}
+    allowed = {"permissions": {"allow": ["Bash", "Monitor"]}}
+    [prompt] = client.run("Tidy up", [ToolCall(tool, given)], settings=allowed).prompts
+    assert TITLE in prompt.reason and dog.titles() == [TITLE]
 
 
 def test_a_core_memory_is_forgotten_by_words(client, dog, home):

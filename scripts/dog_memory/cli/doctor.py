@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import glob
 import json
 import os
 import platform
@@ -18,7 +19,14 @@ from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import clock, failures, git, inbox, jsonl
 from dog_memory.core.errors import DogError, explain, remedy
 from dog_memory.core.files import is_open_to_others
-from dog_memory.core.paths import cache_path, dog_home, inbox_path, state_path, with_tilde
+from dog_memory.core.paths import (
+    cache_path,
+    dog_home,
+    inbox_path,
+    knowledge_home,
+    state_path,
+    with_tilde,
+)
 from dog_memory.core.remotes import masked_name
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted, fit, one_line, shorten
@@ -255,6 +263,12 @@ class Checkup:
             self.faults.append(explain(OSError(errno.EROFS, "Cannot be written", _listed(closed))))
         if shutil.disk_usage(existing[0]).free < _LEAST_FREE_BYTES:
             self.faults.append("The disk that holds ~/.dog is full. Free some space.")
+        for path in (dog_home(), dog_home("projects"), knowledge_home()):
+            self.notes += (
+                f"{with_tilde(copy)} is a sync tool's conflict copy, and is not read."
+                f" To take in one of its files of learnings: {remedy('import')} FILE"
+                for copy in filter(folders.is_conflict_copy, glob.glob(glob.escape(path) + "?*"))
+            )
         if os.path.isdir(dog_home()) and is_open_to_others(dog_home()):
             self.notes.append("Other users can look into ~/.dog. To close it: chmod 700 ~/.dog")
 
