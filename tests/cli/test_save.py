@@ -57,7 +57,9 @@ def test_without_a_commit_the_hash_is_empty(dog, tmp_path):
         ({"body": "Go make tea, then let it go"}, ""),
         ({"body": "C++ and C# differ from Node.js"}, "c++ c# node"),
         ({"body": "Slow tests in app.ts, see http://x", "files": ["lib.rs"]}, ""),
-        ({"body": "Run `just fmt` first"}, "just"),
+        ({"body": "Run `just fmt` first, and `make pack`"}, "just make"),
+        ({"body": "Just `return early`, and react to a stripe. Make each node prettier"}, ""),
+        ({"body": "React needs Node 20, so format with prettier"}, "react node prettier"),
         ({"body": "发布前用Docker清理缓存目录"}, "docker"),
     ],
 )

@@ -81,6 +81,20 @@ IN_CONTEXT = [
     ("https://example.com/?token={}&page=2", "abc123def"),
     ("api_key: {}", "123e4567-e89b-12d3-a456-426614174000"),
     ("AWS_SECRET_ACCESS_KEY={}", "/" + RANDOM),
+    ("the password for staging is {}", "Blue!Moon42"),
+    ("The API key for staging is {}", RANDOM),
+    ("- name: DB_PASSWORD\n  value: {}", "Xk29dk3ls"),
+    ('<add key="ApiKey" value="{}" />', RANDOM),
+    ("<apiKey>{}</apiKey>", RANDOM),
+    ("api_key:\n  {}", RANDOM),
+    ("APP_KEY=base64:{}", RANDOM + "="),
+    ("Ocp-Apim-Subscription-Key: {}", RANDOM),
+    ('"auth": "{}"', RANDOM),
+    ("a=Bearer%20{}", RANDOM),
+    ("auth: {{user: 'me', pass: '{}'}}", "Xk29dk3ls"),
+    ("keytool -storepass {} -list", "changeit"),
+    ("Пароль: {}", "Zx9kq1mm"),
+    ("SECRET_KEY = '{}'", "django-insecure-x!8z#k2$9q(w@3e&r5t^y7u"),
     *((f"a{each}{{}}", "ghp_" + RANDOM) for each in r"\n \t %3D %253D \u003d \x20 -".split()),
     ("\x1b[1m{}", "sk-" + RANDOM),
 ]
@@ -132,6 +146,13 @@ mysql -p* or mysql * -p?* or curl -u *:* or https://*:*@host or sshpass -p * ssh
 PGPASSWORD=* psql, --password=.+, API_TOKEN=ghp_*, token=[a-z0-9]{32}, mysql -p\\S+
 npm_config_registry_url, hf_hub_download_timeout, sk-learn-compatible-estimators
 task-3b18e512dba79e4c8300dd08aeb37f8e
+self.token = token2; const password = req.body.password1; credential: DefaultAzureCredential
+"forgotPassword": "Forgot password?", errors.password = "Password is required"
+The password is SCRAM-SHA-256, and the token is RFC7519 compliant
+--color-token: #ff00aa, token = 0x7FFFFFFF, password: 8..64, sudo passwd user1
+def login(self, user='', passwd='', acct=''): pass force_zip64 to it
+The bypass is temporary2, see the auth 3b18e512dba79e4c8300dd08aeb37f8e728b8dad commit
+sort_key: createdAtTimestamp, key="row-3b18e512dba79e4c", token_address=0x6B175474E89094C44Da98b
 PWD=/home/me/app and SSH_KEY=~/.ssh/id_ed25519
 """.splitlines()
 

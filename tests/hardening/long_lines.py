@@ -11,7 +11,7 @@ from dog_memory.formats.reader import text_from_bytes
 from dog_memory.hooks.typed import split_typed
 from dog_memory.kb.note import PART_SIZE, cut, sections
 from dog_memory.learnings.comparing import Stance
-from dog_memory.learnings.draft import with_extracted
+from dog_memory.learnings.draft import with_named_tools
 from dog_memory.recall.render import defused
 from dog_memory.search.words import terms
 from dog_memory.session.corrections import is_correction
@@ -68,7 +68,7 @@ READERS = {
     "encoding": (in_encoding, RUNS),
     "store": (lambda line: list(jsonl.records(io.BytesIO(f"{{{line}".encode()))), RUNS),
     "words": (terms, RUNS),
-    "tags": (lambda line: with_extracted([], line + " Go"), RUNS),
+    "tags": (lambda line: with_named_tools([], line + " Go"), RUNS),
     "claims": (lambda line: Stance("", line), ("a", "1.", " ", "\n", "no ")),
     "prompt": (lambda line: is_correction(typed_text(line)), (*RUNS, "<system-reminder></a")),
     "frame": (defused, ("<", "< ", "</")),

@@ -110,10 +110,9 @@ def test_a_purge_leaves_the_text_in_no_byte_of_the_home(dog, home, entry, forgot
     add_lines(inbox / "whole.json", LATER)
     add_lines(inbox / "folder/cues.json", {"replaces": entry.id, "cues": ["numbatix"]})
     (inbox / "escaped.json").write_text(json.dumps({"body": BODY}))
-    (inbox / "cut.json").write_text(f'{{"title": "{TITLE}", "bo')
     entry.store.with_name(f".{entry.store.name}.1.dog-tmp").write_text(TITLE)
     with entry.store.open("a") as store:
-        store.write(f'{{"title": "{TITLE}", "body": "cut o\n')
+        store.write(f'{{"id": "{entry.id}", "title": "{TITLE}", "body": "cut o\n')
     log_failure("SessionStart", ValueError(TITLE))
     if forgotten_first:
         dog("forget", entry.id)
@@ -161,6 +160,32 @@ def test_a_purge_takes_the_index_of_a_store_that_has_moved(dog, home):
     assert files_holding(home, "zebrafax") == []
 
 
+def test_a_purge_takes_the_indexes_that_an_earlier_version_left(dog, home):
+    entry_id = dog.save(TITLE, BODY)["id"]
+    [index] = home.glob(".dog/cache/entries-*.db")
+    index.with_name(index.name.partition(".")[0] + ".v1.db").write_bytes(index.read_bytes())
+    dog("forget", entry_id, "--purge")
+    assert files_holding(home, "zebrafax") == []
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "reason"),
+    [
+        ({"pinned": True}, {"pinned": False}, "pin it"),
+        ({"scope": "global"}, {"scope": "project"}, "all your projects"),
+        ({}, {"kind": "rule"}, "no longer treat it as a rule"),
+        ({}, {"triggers": [{"run": "npm i", "wrong": "npm i x"}]}, "Stops `npm i`"),
+        ({}, LATER, ""),
+    ],
+)
+def test_restoring_needs_approval_where_saving_that_version_would(dog, earlier, later, reason):
+    entry_id = dog.save(TITLE, **earlier)["id"]
+    dog("save", "-", stdin={"replaces": entry_id, **later})
+    call = {"tool_name": "Bash", "tool_input": {"command": f"dog restore {entry_id}"}}
+    answer = json.dumps(dog.hook("PreToolUse", **call))
+    assert reason in answer and ('"ask"' in answer) == bool(reason)
+
+
 def test_a_purge_names_other_entries_that_say_the_same_and_leaves_them(dog, repo, tmp_path):
     other = make_repo(tmp_path / "other")
     doomed, elsewhere = dog.save(TITLE, BODY), dog.save(TITLE, BODY, cwd=other)
@@ -170,7 +195,7 @@ def test_a_purge_names_other_entries_that_say_the_same_and_leaves_them(dog, repo
     told = dog("forget", doomed["id"], "--purge").stdout
 
     assert "No file of dog's" not in told
-    assert all(f"  {each} in " in told for each in (elsewhere["id"], quoting["id"], "theirs"))
+    assert all(each in told for each in (elsewhere["id"], quoting["id"], "theirs.json"))
     assert dog.titles(cwd=other) == [TITLE] and dog.titles() == ["Ports", TITLE]
 
 
@@ -230,6 +255,8 @@ def test_a_purge_spares_and_names_what_only_holds_the_same_words(dog, home):
     add_lines(store_in(home), six_keys(TITLE, BODY, id="twin"))
     add_lines(store_in(home).with_name("history.jsonl"), six_keys(TITLE, BODY, id="past"))
     draft = add_lines(home / ".dog/inbox/a.json", {"title": TITLE, "body": "Something else"})
+    cut = draft.with_name("b.json")
+    cut.write_text(f'{{"title": "{TITLE}", "bo')
     broken = (
         f'{{"title": "{TITLE}", "body": oops}}\n{{"title": "{TITLE}", "body": "Other words, cut\n'
     )
@@ -237,8 +264,9 @@ def test_a_purge_spares_and_names_what_only_holds_the_same_words(dog, home):
 
     told = dog("forget", doomed["id"], "--purge").stdout
 
-    assert all(f"  {name} in " in told for name in ("twin", "past", "a draft", "a line"))
-    assert draft.exists() and store_in(home).read_text().endswith(broken)
+    named = ("learnings.jsonl: twin, an unreadable line", "history.jsonl: past", "a.json", "b.json")
+    assert all(name in told for name in named)
+    assert draft.exists() and cut.exists() and store_in(home).read_text().endswith(broken)
     assert [entry["id"] for entry in dog.json("search") + dog.json("restore")] == ["twin", "past"]
 
 

@@ -205,3 +205,9 @@ def test_a_conflict_copy_is_named_with_a_remedy_that_works(dog, home):
     [path] = re.findall(r'dog import "(.*)"', dog("search").stderr)
     dog("import", path)
     assert dog.titles() == ["Here", "There"]
+
+
+def test_a_conflict_copy_of_the_history_is_named(dog, home):
+    dog.save("Here")
+    add_lines(store_in(home).with_name("history (conflicted copy).jsonl"), six_keys("Past"))
+    assert "lines that you want into history.jsonl" in dog("search").stderr

@@ -219,7 +219,7 @@ def test_a_sqlite_without_fts5_saves_and_ranks(dog, repo, monkeypatch, capfd, is
 def test_text_comes_back_the_same_in_any_locale(dog, env):
     text = "Größe 缓存 🐕"
     saving = dog("save", "-", stdin=f'{{"body": "{text}"}}', env=env)
-    assert saving.stdout == f'Saved to learnings.jsonl: "{text}"\n'
+    assert saving.stdout.startswith(f'Saved to learnings.jsonl: "{text}"\n')
     assert text.encode() in store_of().read_bytes()
     assert dog.titles("缓存", env=env) == dog.titles("größe", env=env) == [text]
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from functools import partial
 
-from dog_memory.cli.learnings import each_once, reply_for_each
+from dog_memory.cli.upkeep import each_once, reply_for_each
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import secrets
 from dog_memory.core.errors import DogError, remedy
 from dog_memory.core.text import counted, one_line
 from dog_memory.learnings.display import secret_notices
 from dog_memory.learnings.importing import Import
-from dog_memory.learnings.save import save
-from dog_memory.learnings.share import Share, teams
+from dog_memory.learnings.save import store
+from dog_memory.learnings.share import Share
 from dog_memory.store.entry import TEAM
 from dog_memory.store.memory import revising
 
@@ -52,7 +52,7 @@ def describe_share(call: Call) -> str:
 
 def run_mute(call: Call) -> None:
     memory = call.memory()
-    found = teams(memory, call.one("ID")) or memory.require(call.one("ID"))
+    found = memory.get(call.one("ID"), [TEAM], even_hidden=True) or memory.require(call.one("ID"))
     forget = f"{remedy('forget')} {found.id}"
     if found.source != TEAM:
         raise DogError(f"{found.id} is your own, not the team's. Remove it with `{forget}`.")
@@ -66,12 +66,12 @@ def run_mute(call: Call) -> None:
 
 def run_unmute(call: Call) -> None:
     memory = call.memory()
+    teams = partial(memory.get, sources=[TEAM], even_hidden=True)
     if not call.words:
-        muted = [found.entry for each in sorted(memory.muted()) if (found := teams(memory, each))]
+        muted = [found.entry for found in map(teams, sorted(memory.muted())) if found]
         lines = [one_line(f"{entry['id']}: {entry['title']}") for entry in muted]
         return call.reply(muted, lines or "Nothing is muted.")
-    found = teams(memory, call.one("ID"))
-    entry_id = found.id if found else call.one("ID")
+    entry_id = found.id if (found := teams(call.one("ID"))) else call.one("ID")
     if entry_id not in memory.muted():
         raise DogError(f'"{entry_id}" is not muted. `{remedy("unmute")}` lists what is.')
     memory.set_muted(entry_id, False)
@@ -81,9 +81,10 @@ def run_unmute(call: Call) -> None:
 def run_import(call: Call) -> None:
     memory = call.memory("Importing")
     source = Import(memory, call.one("PATH"))
-    source.compare()
-    stored = [each for each in save(memory, source.drafts, proves=False) if not each.is_repeat]
-    source.known += len(source.drafts) - len(stored)
+    with revising():
+        store(memory, source.compare(), [])
+    stored = [each for each in source.savings if not each.is_repeat]
+    source.known += len(source.savings) - len(stored)
     lines = [f"Imported {counted(len(stored), 'learning')} from the {source.kind} {source.path}"]
     if updated := sum(each.old is not None for each in stored):
         lines.append(f"{updated:,} of them replaced an earlier version.")

@@ -15,10 +15,8 @@ from dog_memory.core.text import decode, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator
     from typing import Any
-
-    Redaction = Callable[[Any, list[str]], Any]
 
 MAX_FILE_BYTES = 200 * 1000 * 1000
 EXPIRY_DAYS = 14
@@ -30,9 +28,7 @@ def read(source: str) -> Any:
 
 
 @contextlib.contextmanager
-def using(
-    source: str, *, keep: bool = False, text: str | None = None, redact: Redaction | None = None
-) -> Iterator[Any]:
+def using(source: str, *, keep: bool = False, text: str | None = None) -> Iterator[Any]:
     """Yield what `read` gives. Afterwards a file in the inbox is removed, unless `keep` is set.
 
     If the block fails, that file stays, redacted. Stdin is put there if a write failed.
@@ -43,17 +39,16 @@ def using(
     is_ours = source != "-" and paths.is_inside(path, inbox) and not os.path.islink(path)
     try:
         yield parse(text, source)
-    except (OSError, BusyError) as error:
-        if source == "-":
-            path = paths.inbox_path(f"stdin-{int(time.time())}-{os.getpid()}.json")
-        if is_ours or source == "-":
-            _keep_redacted(path, text, redact)
-        if isinstance(error, BrokenPipeError) or not os.path.isfile(path):
-            raise
-        raise DogError(f"{explain(error)} The input is kept in {paths.with_tilde(path)}.") from None
-    except BaseException:
+    except BrokenPipeError:
+        raise
+    except BaseException as error:
+        if source == "-" and isinstance(error, (OSError, BusyError)):
+            path, is_ours = paths.inbox_path(f"stdin-{int(time.time())}-{os.getpid()}.json"), True
         if is_ours:
-            _keep_redacted(path, text, redact)
+            _keep_redacted(path, text)
+        if isinstance(error, (OSError, BusyError)) and os.path.isfile(path):
+            kept = f"The input is kept in {paths.with_tilde(path)}."
+            raise DogError(f"{explain(error)} {kept}") from None
         raise
     if is_ours:
         with contextlib.suppress(OSError):
@@ -121,12 +116,12 @@ def _name(source: str) -> str:
     return "The input" if source == "-" else source
 
 
-def _keep_redacted(path: str, text: str, redaction: Redaction | None) -> None:
+def _keep_redacted(path: str, text: str) -> None:
     from dog_memory.core.secrets import redact, redact_all
 
     kinds: list[str] = []
     try:
-        clean = jsonl.line_for((redaction or redact_all)(parse(text, path), kinds))
+        clean = jsonl.line_for(redact_all(parse(text, path), kinds))
     except DogError:
         # Escaped quotes and line ends would hide where a secret starts and stops.
         unescaped, kinds = redact(text.replace('\\"', "'").replace("\\n", " \\n "))

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 REDACTED = "[REDACTED]"
+# A trigger's patterns say where a secret would stand, as `mysql -p*` does.
+PATTERN_KEYS = ("run", "edit", "unless", "adds", "with", "without", "needs", "then", "also")
 
 _PRIVATE_KEY = (
     r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -22,12 +24,13 @@ _PRIVATE_KEY = (
 )
 _PREFIXES = """
     ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- gloas- gldt- glrt- glrtr- glcbt- glptt- glft- glimt-
-    glagent- glwt- glsoat- glffct- GR1348941 sk- sk_live_ sk_test_ rk_live_ rk_test_ whsec_ xoxa-
-    xoxb- xoxc- xoxe- xoxp- xoxr- xoxs- xapp- xwfp- AIza ya29. GOCSPX- npm_ pypi-Ag rubygems_ hf_
-    SG. AGE-SECRET-KEY-1 dop_v1_ doo_v1_ dor_v1_ shpat_ shpss_ shpca_ shppa_ hvs. hvb. hvr. lin_api_
-    dckr_pat_ dckr_oat_ gsk_ xai- pplx- r8_ nvapi- lsv2_ pcsk_ tvly- sbp_ sb_secret_ sntryu_ glsa_
-    ntn_ tskey- pscale_tkn_ pscale_pw_ PMAK- NRAK- dp.pt. dp.st. figd_ nfp_ vcp_ cfut_ cfat_ HRKU-
-    sq0atp- sq0csp- xkeysib- bkua_ CCIPAT_ ATBB AKCp LTAI
+    glagent- glwt- glsoat- glffct- GR1348941 sk- sk_ rk_live_ rk_test_ whsec_ xoxa- xoxb- xoxc-
+    xoxe- xoxp- xoxr- xoxs- xapp- xwfp- AIza ya29. GOCSPX- 1//0 AQ.Ab npm_ pypi-Ag rubygems_ hf_ SG.
+    csk- AGE-SECRET-KEY-1 dop_v1_ doo_v1_ dor_v1_ shpat_ shpss_ shpca_ shppa_ hvs. hvb. hvr.
+    lin_api_ pul- dckr_pat_ dckr_oat_ gsk_ xai- pplx- r8_ nvapi- lsv2_ pcsk_ tvly- sbp_ sb_secret_
+    sntryu_ glsa_ ntn_ tskey- pscale_tkn_ pscale_pw_ PMAK- NRAK- dp.pt. dp.st. dp.ct. dp.sa. figd_
+    nfp_ vcp_ cfut_ cfat_ HRKU- sq0atp- sq0csp- xkeysib- bkua_ CCIPAT_ ATBB AKCp LTAI sqp_ squ_ sqa_
+    rnd_ napi_ phx_ sl.u. atlasv1.
 """.split()
 _BASE64_PREFIXES = ("ATATT", "ABSK", "bedrock-api-key-", "ops_eyJ", "glc_", "sntrys_", "fm2_")
 # Each shape stands under its clue.
@@ -44,7 +47,6 @@ _SHAPES = {
 _AS_LETTERS = re.sub(rb"[\w-]", b"x", bytes(range(256)))
 # A word begins after an escape too: \n, \x3d, \u003d, %3D, %253D, or the end of a colour code.
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\.|\dm)|(?<=%..)|(?<=\\x..)|(?<=%25..)|(?<=\\u....))"
-
 _OPTIONS = r"(?:[^\s-]\S{0,200} )?(?:-\S{1,200} (?:[^\s-]\S{0,200} )?){0,8}?"
 _WORD = r"[\"']?(?P<secret>[^\s\"'`-][^\s\"'`]{0,511})"
 # Places where whatever stands is a password, each under its clue.
@@ -56,6 +58,7 @@ _PASSWORD_PLACES = {
     "redis-cli": rf"\bredis-cli {_OPTIONS}-a {_WORD}",
     "identified ": r"(?i:identified (?:with \w{1,40} )?by) '(?P<secret>[^'\n]{1,512})'",
     "password '": r"(?:PASSWORD|(?i:(?:with|encrypted) password)) '(?P<secret>[^'\n]{1,512})'",
+    **{each: each + _WORD for each in ("-storepass ", "-keypass ", "requirepass ")},
     "</password>": r"(?i:<password>)(?P<secret>[^<\n]{1,512})</",
 }
 # What follows the colon is a port if it is all digits; else it may hold an unescaped slash.
@@ -63,40 +66,49 @@ _URL_PASSWORD = (
     r"://[^\s/:\[]{0,256}:(?!\d+[/?#]|/)(?P<secret>[^\s/]{1,512}|[\w/+=]{1,128})@(?=[\w\[$<{])"
 )
 _URL_TOKEN = r"https?://(?P<secret>[\w-]{20,512})@"
-_AUTHORIZATION = (
-    r"(?i:\bbearer|authorization[\"']?: {0,4}[\"']?(?:basic|token|bot|apikey)) {1,4}"
-    r"(?P<secret>[\w.~+/=-]{12,})"
-)
-_PASSWORDS = "password passwd passphrase pwd _pass passwort 密码 口令 パスワード 비밀번호".split()
-_NAMES = (*_PASSWORDS, "token", "secret", "credential", "密钥", "令牌")
+
+_PASSWORDS = """password passwd passphrase pwd passwort contraseña пароль 密码 口令 パスワード
+    비밀번호""".split()
+_NAMES = (*_PASSWORDS, "_pass", " pass", "token", "secret", "credential", "密钥", "秘钥", "令牌")
 _KEY_KINDS = "api access secret private auth signing encryption account master license".split()
-_ASSIGNMENT = (
+_SET_TO = (
     r"(?P<closing>\\?[\"'*`]{0,2})(?P<sign>[ \t]{0,40}(?::=|=>|[=:：])\*{0,2}[ \t]{0,40}"
-    r"| is |[是为は] ?| )(?P<quote>\\\"|[\"'`])?"
-    r"(?P<secret>(?(quote)(?![\s,)])[^\n]{1,4096}?(?=(?P=quote))"
+    r"|\s{1,40}value[=:] ?|(?: for \S{1,40})? is |[是为は] ?| )(?P<quote>\\\"|[\"'`])?"
+    r"(?P<secret>(?(quote)(?![\s,)\"'])[^\n]{1,4096}?(?=(?P=quote))"
     r"|(?:(?!&\w{1,40}=|\\[nr\"])[!#-&(-+\--:<-_a-~]){1,4096}))"
 )
-# Names that only sometimes hold a secret, such as STRIPE_KEY, TOKEN_CI or a cookie's.
-_DOUBTFUL_CLUES = ("_key", "token_", "secret_", "password_", "key=", "sig=", "cookie", "_auth")
-_DOUBTFUL = (
-    r"(?:(?<![A-Z])(?!CACHE|PUB|IDEMPOTENCY|GPG)[A-Z]{2,30}_KEY(?:_[A-Z0-9]{1,20})?|[?&](?:key|sig)"
-    r"|(?:TOKEN|SECRET|PASSWORD)_\w{1,40}|_auth|(?i:cookie: .{0,200}?(?:sess|sid|auth)\w{0,20}))"
-    r"(?<!_ID)(?<!_SHA)(?<!_NAME|_FILE|_PATH)[\"']? ?[=:] ?[\"']?(?P<secret>[\w+/%.-]{16,4096}=*)"
+# Names that hold a secret only if the value looks generated: STRIPE_KEY, TOKEN_CI, a cookie's.
+_WEAK_NAMES = {
+    "key": r"key(?<=[\w?&-]key)(?<!cache.key)(?<!pubkey|lickey|ingkey)(?<!(?:pub|lic|gpg|ncy).key)"
+    r"(?:[_-][a-z]{1,20})?(?=[\"']?(?:>| ?[=:]))",
+    **{each: each + r"(?:_\w{1,40})?" for each in ("token", "secret", "password")},
+    **{each: each + r"(?=[\"']? ?[=:])" for each in ("auth", "credentials")},
+    "bearer": "bearer(?:%20)?",
+    "authorization": r"authorization\W{1,6}[a-z]{3,6}",
+    "sig": "[?&-]sig(?:nature)?",
+    "cookie": r"cookie: .{0,200}?(?:sess|sid|auth)\w{0,20}",
+}
+_FOLLOWED_BY = (
+    r"(?i:(?<!_id)(?<!_sha)(?<!_name|_file|_path|_hash)(?<!_address))"
+    r"(?:[\s\"'=:>|]{1,12}|(?<=%20))(?:base64:)?(?P<secret>[\w+/%.~-]{12,4096}=*)"
 )
 # The start of what stands for a secret: a variable, a template, a pattern or a placeholder.
 _PLACEHOLDER = r"""(?ix) \$[{(\d] | [%\#]?[{(] | [<\[\\:=] | [~.]{1,2}[/*+] | [\W_]*$
     | (?-i:\$[A-Z\d_]+$) | [$%&*@!]+[a-z_.:]+[%*]*$ | [a-z_-]*\*+$ | (password|token)$
     | (?=\D*$).*(your|example|placeholder|redacted|xxxx|\*\*\*|\.\.\.)"""
 # The whole of what says where a secret is, or what it is like: a path, a type, a size, a method.
-_DESCRIPTION = r"""(?ix) (/|[a-z]:\\|arn:).* | true|false|none|null|undefined|required|optional|todo
-    | hashed|[bs]crypt|text|bytes|varchar | \w*(str|string|field|array)
-    | \d+([.,~-]\d\S{0,6}|-[a-z-]+|[kmgt]?b|[mnu]?s|[kmhd%]|min|bits?|bytes|chars)
-    | (base|sha|md|argon|pbkdf|utf|oauth|aes|rsa|sm|[hre]s|ed|uuid|u?int)-?v?\d[\d.]*(id)?(-\w+)?"""
-_VARIABLE = r"(?:Token|Key|Secret|Password|[._]password)$"
+_DESCRIPTION = r"""(?ix) (/|[a-z]:\\|arn:|\w+://).* | true|false|none|null|undefined|required
+    | optional|todo|hashed|[bs]crypt|text|bytes|varchar | \w*(str|string|field|array)
+    | \d+([.,~_-]+\d\S{0,6}|-[a-z-]+|[kmgt]?b|[mnu]?s|[kmhd%]|min|bits?|bytes|chars)
+    | (\w+-)?(base|sha|md|argon|pbkdf|utf|oauth|aes|rsa|rfc|sm|[hre]s|ed|hmac|uuid|u?int)
+      -?v?\d[\d.]*(id)?(-\w+)* | (\#|0x)[\da-f]{1,8}"""
+_CALL = r"[A-Za-z_@][A-Za-z_.:?]*(?:\.\w+)?[(\[<]"
+# A value with such a word in it names a secret or speaks of one: eos_token, "Forgot password?".
+_NAMING = r"(?:(?<![a-z])|(?=[A-Z]))(?i:token|key|secret|password|credential)s?\d?(?![a-z\d])"
 # One part of a name: word, WORD or camelCaseWords, with short numbers; or a number and its unit.
 _WORDS = (
-    r"(?:[A-Z]{0,15}|[A-Z]?[a-z]{1,15})(?:\d{0,3}[A-Z][a-z]{2,15}){0,6}(?:\d{0,6}|[A-Z]{2,4})"
-    r"|\d{1,4}[a-z]{1,2}"
+    r"(?:[A-Z]{0,15}|[A-Z]?[a-z]{1,15})(?:\d{0,3}[A-Z][a-z]{2,15}|At|By|Id|In|Of|To){0,6}"
+    r"(?:\d{0,6}|[A-Z]{2,4})|\d{1,4}[a-z]{1,2}"
 )
 
 
@@ -104,18 +116,16 @@ def redact(text: str) -> tuple[str, list[str]]:
     """`text` without its secrets, on the same lines, and the kinds that were found."""
     kinds: dict[str, None] = {}
     for kind, pattern, is_secret in _rules_for(text):
-        pieces, position = [], 0
+        pieces, position, resume = [], 0, 0
         search = re.compile(pattern, re.ASCII).search
-        found = search(text)
-        while found:
+        while found := search(text, resume):
             start, end = found.span("secret")
             # A look-alike may end in the name of a real one: token = login(password="…")
-            resume = max(start + 1, end - 100)
+            resume = max(start, end - 100, found.start() + 1)
             if is_secret(found):
                 pieces += [text[position:start], REDACTED, "\n" * found["secret"].count("\n")]
                 position = resume = start + len(_value(found))
                 kinds[kind] = None
-            found = search(text, resume)
         text = "".join(pieces) + text[position:]
     return text, list(kinds)
 
@@ -123,7 +133,7 @@ def redact(text: str) -> tuple[str, list[str]]:
 def redact_all(value: Any, kinds: list[str], name: str = "") -> Any:
     """A JSON value with every string redacted. What was found is added to `kinds`."""
     if isinstance(value, list):
-        return [redact_all(item, kinds) for item in value]
+        return [redact_all(item, kinds, name) for item in value]
     if isinstance(value, dict):
         return {key: redact_all(item, kinds, key) for key, item in value.items()}
     if not isinstance(value, str):
@@ -132,6 +142,10 @@ def redact_all(value: Any, kinds: list[str], name: str = "") -> Any:
     if is_named and redact_all(f'{name}="{value}"', kinds) == f'{name}="{REDACTED}"':
         return REDACTED
     text, found = redact(value)
+    if name in PATTERN_KEYS and "access token" not in found:
+        flagged = set(value.split()) - set(text.split())
+        if all(set(word) & set("*|\\[({^$") for word in flagged):
+            return value
     kinds += [kind for kind in found if kind not in kinds]
     return text
 
@@ -147,22 +161,20 @@ def _rules_for(text: str) -> Iterator[tuple[str, str, Callable[[re.Match[str]], 
         yield "private key", _PRIVATE_KEY, bool
     if "://" in text and "@" in text:
         yield "password in a URL", _URL_PASSWORD, _is_given
-        yield "access token", _URL_TOKEN, _is_random
+        yield "access token", _URL_TOKEN, _is_generated
     has_long_word = b"x" * 16 in text.encode("ascii", "replace").translate(_AS_LETTERS)
-    long_words = "".join(re.findall(r"\s\S{18,}", " " + text)) if has_long_word else ""
+    long_words = " ".join(word for word in text.split() if len(word) > 17) if has_long_word else ""
     for clue in filter(long_words.__contains__, _SHAPES if long_words else ()):
         yield "access token", f"{_WORD_START}(?P<secret>{_SHAPES[clue]})", _is_token
-    if "bearer" in lowered or "authorization" in lowered:
-        yield "authorization header", _AUTHORIZATION, lambda found: not _is_words(_value(found))
     for clue in filter(lowered.__contains__, _PASSWORD_PLACES):
         yield "password", _PASSWORD_PLACES[clue], _is_given
     names = [name for name in _NAMES if name in lowered]
     if "key" in lowered and any(kind in lowered for kind in _KEY_KINDS):
         names.append(rf"(?:{'|'.join(_KEY_KINDS)})[ _-]?key(?:_base)?")
     if names:
-        yield "secret value", rf"(?P<name>(?i:{'|'.join(names)})){_ASSIGNMENT}", _could_be_secret
-    if any(clue in lowered for clue in _DOUBTFUL_CLUES):
-        yield "secret value", _DOUBTFUL, _is_random
+        yield "secret value", rf"(?P<name>(?iu:{'|'.join(names)})){_SET_TO}", _could_be_secret
+    for clue in filter(lowered.__contains__, _WEAK_NAMES if has_long_word else ("authorization",)):
+        yield "secret value", f"(?i:{_WEAK_NAMES[clue]}){_FOLLOWED_BY}", _is_generated
 
 
 def _value(found: re.Match[str]) -> str:
@@ -173,7 +185,7 @@ def _value(found: re.Match[str]) -> str:
 
 
 def _is_given(found: re.Match[str]) -> bool:
-    return _is_random(found) or not re.match(_PLACEHOLDER, _value(found))
+    return _is_generated(found) or not re.match(_PLACEHOLDER, _value(found))
 
 
 def _is_token(found: re.Match[str]) -> bool:
@@ -181,54 +193,51 @@ def _is_token(found: re.Match[str]) -> bool:
     return "body" not in found.re.groupindex or not _is_words(found["body"])
 
 
-def _is_words(value: str) -> bool:
-    """Whether it is made of words and short numbers, as names are and generated values are not."""
-    return all(re.fullmatch(_WORDS, run) for run in re.findall(r"[A-Za-z0-9]{5,}", value))
+def _is_words(value: str, shortest: int = 5) -> bool:
+    """Whether it is made of words and numbers, as names are and generated values are not."""
+    runs = re.findall(rf"[A-Za-z0-9]{{{shortest},}}", value)
+    return all(run.isdigit() or re.fullmatch(_WORDS, run) for run in runs)
 
 
-def _is_random(found: re.Match[str]) -> bool:
-    runs = re.findall(r"[A-Za-z0-9]{12,}", found["secret"])
-    return not all(_is_words(run) or run.isdigit() for run in runs)
+def _is_generated(found: re.Match[str]) -> bool:
+    return not _is_words(found["secret"], 12)
 
 
 def _could_be_secret(found: re.Match[str]) -> bool:
     """A generated value is one anywhere. The more like a word, the surer its place must be."""
-    value, name, sign, quote = _value(found), found["name"], found["sign"], found["quote"]
-    is_password = name.lower() in _PASSWORDS and name != "_pass"  # as in second_pass
-    is_call = not quote and re.match(r"[A-Za-z_@][A-Za-z_.:?]*(?:\.\w+)?[(\[<]", value)
+    value, name = _value(found), found["name"]
+    is_password = name.lower() in _PASSWORDS
+    is_code = not found["quote"] and re.match(_CALL, value)
     is_public = name == "signingkey" or "://" in value or (name.lower() == "pwd" and "/" in value)
-    if is_call or is_public or len(value) < (4 if is_password else 6) or not _is_given(found):
+    if is_code or is_public or len(value) < (4 if is_password else 6) or not _is_given(found):
         return False
-    if " " in value and (quote == "`" or not is_password):
-        return False
-    if _is_random(found):
+    if " " in value:
+        return is_password and found["quote"] != "`" and not re.search(_NAMING, value)
+    if _is_generated(found):
         return True
     if re.fullmatch(_DESCRIPTION, value):
         return False
-    if sign == " " and not found.string.endswith("--", 0, found.start()):
-        return is_password and bool(re.fullmatch(r"[A-Za-z][^-/.]{3,}\d[^-/.]*", value))
+    if found["sign"] == " " and not found.string.endswith("--", 0, found.start()):
+        return is_password and bool(re.fullmatch(r"(?=.{6})[A-Za-z][^-/._]*\d[^-/._]*", value))
     if value.isdigit():
         return is_password or len(value) >= 10
-    # Words with a number make a password, as in Summer-2024, but the name of a key: s3-creds.
-    is_joined = re.search(_VARIABLE if is_password else f"[-_./:=]|{_VARIABLE}", value)
-    if not _is_words(value) or (re.search(r"\d", value) and not is_joined):
+    is_odd = not _is_words(value) or (is_password and re.search(r"\w[!@#$%^&*]", value))
+    return bool(is_odd) or _are_secret_words(found, is_password)
+
+
+def _are_secret_words(found: re.Match[str], is_password: bool) -> bool:
+    """Whether plain words are given as a secret, and are not a variable or a description."""
+    value, sign, is_quoted = _value(found), found["sign"], found["quote"] not in (None, "`")
+    is_sure = is_password or found["name"].isupper()
+    if is_sure and (is_quoted or (sign == "=" and found["name"].isupper())):
+        return not re.fullmatch(r"[A-Z\d]*_[A-Z\d_]*", value)
+    if re.search(_NAMING, value) or re.search(r"[_./:=]|->", value):
+        return False
+    if re.search(r"\d", value):  # Summer-2024 is a password, but s3-creds the name of a secret.
+        return is_password or is_quoted or "-" not in value
+    after = found.string[found.end() : found.end() + 1]
+    is_assigned = sign == "=" and after != "," and not found["secret"].endswith(")")
+    is_setting = (":" in sign or "：" in sign) and after in ("", "\n", "\r", "，", "。")
+    if is_quoted and "=" in sign:
         return True
-    return _is_set_to_words(found, is_password)
-
-
-def _is_set_to_words(found: re.Match[str], is_password: bool) -> bool:
-    """Whether they are given as a setting, and are not the name of a variable or a description."""
-    value, name, sign = _value(found), found["name"], found["sign"]
-    is_quoted = found["quote"] not in (None, "`")
-    following = found.string[found.end() : found.end() + 1]
-    if re.search(r"[./:=]|->|^[A-Z\d]*_[A-Z\d_]*$", value):
-        return is_quoted and is_password and not value.isupper()
-    if "_" in value or re.search(_VARIABLE, value):
-        return (is_quoted and is_password) or (name.isupper() and (is_quoted or sign == "="))
-    if is_quoted:
-        return is_password or "=" in sign or bool(found["closing"]) or len(value) > 11
-    if sign == "=":
-        is_argument = following == "," or found["secret"].endswith(")")
-        return not is_argument and value != name and name != "_pass"
-    is_setting = name.isupper() or (is_password and "=" not in sign) or len(value) >= 20
-    return is_setting and sign != " is " and following in ("", "\n", "\r", "，", "。")
+    return (is_quoted or is_assigned or is_setting) and (is_sure or len(value) > 15)

@@ -19,7 +19,7 @@ from dog_memory.store.memory import LEARNINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from dog_memory.search.candidates import Selection
     from dog_memory.search.rank import Hit
@@ -27,13 +27,13 @@ if TYPE_CHECKING:
     from dog_memory.store.memory import Memory
 
 _MOST_RELATED, _MOST_SENTENCES = 3, 4
-_COMPARED_CHARACTERS, _OPENING = 800, 400
+_COMPARED_CHARACTERS, _OPENING, _SHORT_OPENING = 800, 400, 200
 _RAREST_FILED_SINGLY, _RAREST_FILED_IN_TWOS, _MET_IN_A_FILE, _COMPARED = 6, 4, 6, 6
 # Shares of weighted words: of both texts together, and of the shorter text.
 _SAME_WORDS, _WITHIN_THE_OTHER = 0.6, 0.85
 _SAME_WORDS_UNDER_ONE_TITLE = _SAME_SUBJECT = 0.3
 _WORDED_ALIKE = 0.45
-_LEAST_SHARED_SUBJECT = 0.6
+_LEAST_SHARED_SUBJECT, _WORTH_READING = 0.6, 0.4
 
 _BETWEEN_WORDS = str.maketrans(dict.fromkeys("!\"$%&'()*,-/:;<=>?@[\\]^`{|}~", " "))
 _SENTENCE_END = r"[.!?;](?:\s|$)|[。！？；]|\n(?=\s?[-*\n])"
@@ -59,16 +59,27 @@ _PHRASING = frozenset(terms("always never not no use using prefer make sure need
 
 def related_to(memory: Memory, entry: Entry) -> list[Found]:
     """The learnings that a new one may repeat or contradict."""
-    title = content_of(entry["title"][:_OPENING])
+    title, opening = entry["title"][:_SHORT_OPENING], entry["body"][:_SHORT_OPENING]
+    mine = terms(title), terms(opening)
 
     def choose(selections: list[Selection]) -> list[Hit]:
-        text = f"{entry['title']} {entry['body']}"[:_OPENING]
-        query = Query(text, [each.index for each in selections], is_literal=True)
-        return rank(selections, query, 2 * _MOST_RELATED, pool=_MOST_RELATED, phrases=False)
+        """Goes by the terms that the index holds, since reading each text would slow a save."""
+        query = Query(f"{title} {opening}", [each.index for each in selections], is_literal=True)
+        hits = rank(selections, query, 2 * _MOST_RELATED, pool=_MOST_RELATED, phrases=False)
+        return [
+            hit
+            for hit in hits
+            if likeness(hit.fields[0].split(), hit.fields[3].split()) >= _WORTH_READING
+        ]
+
+    def likeness(their_title: list[str], their_body: list[str]) -> float:
+        theirs = their_title, their_body[: len(mine[1])]
+        return max(_shared(mine[0], theirs[0]), _shared(mine[0] + mine[1], theirs[0] + theirs[1]))
 
     def is_related(other: Entry) -> bool:
-        theirs = content_of(other["title"][:_OPENING])
-        return _are_alike(title, theirs) or any(compare([other, entry]))
+        theirs = other["title"][:_SHORT_OPENING], other["body"][:_SHORT_OPENING]
+        is_alike = likeness(*map(terms, theirs)) > _LEAST_SHARED_SUBJECT
+        return is_alike or bool(clash(Stance(*theirs), Stance(title, opening)))
 
     found = (each for each in memory.relevant(choose, LEARNINGS) if each.id != entry["id"])
     return [each for each in found if is_related(each.entry)][:_MOST_RELATED]
@@ -184,7 +195,7 @@ class Claim:
 class Stance:
     """What an entry claims in its title and its first sentences."""
 
-    def __init__(self, title: str, prose: str) -> None:
+    def __init__(self, title: str, prose: str = "") -> None:
         self.text = f"{title}\n\n{prose}"
         sentences = (" ".join(each.lower().split()) for each in re.split(_SENTENCE_END, self.text))
         distinct = list(dict.fromkeys(filter(None, sentences)))
@@ -210,7 +221,7 @@ def _content_of_piece(piece: str) -> frozenset[str]:
     return frozenset(terms(piece)) - _PHRASING
 
 
-def clash(first: Stance, second: Stance, are_worded_alike: bool) -> str:
+def clash(first: Stance, second: Stance, are_worded_alike: bool = True) -> str:
     """How the two disagree, in a few words; "" if they do not seem to.
 
     Between entries that are worded alike throughout, any value that differs counts.
@@ -270,7 +281,13 @@ def _other_word(old: Claim, new: Claim, first: Stance, second: Stance, any_value
 
 
 def _are_alike(first: frozenset[str], second: frozenset[str]) -> bool:
-    return 2 * len(first & second) > _LEAST_SHARED_SUBJECT * (len(first) + len(second))
+    return _shared(first, second) > _LEAST_SHARED_SUBJECT
+
+
+def _shared(first: Iterable[str], second: Iterable[str]) -> float:
+    """The part of their telling terms that two texts have in common."""
+    one, other = set(first) - _PHRASING, set(second) - _PHRASING
+    return 2 * len(one & other) / (len(one) + len(other) or 1)
 
 
 def _following(marker: str, clauses: list[str]) -> frozenset[str]:

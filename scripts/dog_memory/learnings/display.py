@@ -9,6 +9,7 @@ from dog_memory.core.errors import in_client, remedy
 from dog_memory.core.paths import with_tilde
 from dog_memory.core.remotes import masked_name
 from dog_memory.core.text import counted, fit, one_line, printable, shorten
+from dog_memory.store.entries import Entries
 from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, as_text, is_rule, lesson_of
 from dog_memory.store.memory import ENTRIES, LEARNINGS, PERSONAL
 
@@ -68,6 +69,14 @@ def quoted(entry: Entry) -> str:
     return "\n".join(f"  {text}" for text in dict.fromkeys(cut(t, 600) for t in texts) if text)
 
 
+def question(effects: list[str], entry: Entry) -> str:
+    return f"{' and '.join(effects)}.\n{quoted(entry)}"
+
+
+def named(entry: Entry) -> str:
+    return f'"{cut(entry["title"], 200)}" (id: {entry["id"]})'
+
+
 def dated(entry: Entry) -> str:
     return f"[{clock.day(entry['ts'])}] {entry['title']}"
 
@@ -91,8 +100,9 @@ def saved_line(savings: list[Saving]) -> str:
     said = []
     for saving in savings:
         did = "Already saved" if saving.is_repeat else "Updated" if saving.old else "Saved"
-        named = f'{did} "{cut(saving.entry["title"], 120)}" (id: {saving.entry["id"]}).'
-        said.append(" ".join([named, *stops(saving.entry), *_undo(saving)]))
+        said.append(
+            " ".join([f"{did} {named(saving.entry)}.", *stops(saving.entry), *_undo(saving)])
+        )
     return " ".join(["dog:", *fit(said, most=5, total=len(said)), *secret_notices(savings)])
 
 
@@ -137,10 +147,9 @@ def _report(saving: Saving) -> list[str]:
     lines += stops(entry) or (["It no longer stops anything."] if old and stops(old.entry) else [])
     lines += saving.replay.lines() if saving.replay else []
     lines += _undo(saving) if old else []
-    for each in saving.related:
-        day, other = clock.day(each.entry["ts"]), cut(each.entry["title"], 200)
-        lines.append(f'Related: [{day}] "{other}" (id: {each.id})')
-    return lines
+    return lines + [
+        f"Related: [{clock.day(f.entry['ts'])}] {named(f.entry)}" for f in saving.related
+    ]
 
 
 def _undo(saving: Saving) -> list[str]:
@@ -160,15 +169,22 @@ def damage_notices(memory: Memory) -> list[str]:
     return notices + copy_notices(memory)
 
 
+def copies_of(place: Entries) -> list[str]:
+    """The backups and conflict copies of a store and of its history."""
+    return place.copies() + Entries(place.history_path, place.source).copies()
+
+
 def copy_notices(memory: Memory) -> list[str]:
     """Names the conflict copies that a sync tool left. An editor's backup has another ending."""
     notices = []
     for place in memory.places(PERSONAL):
-        for path in map(shown_path, place.copies()):
-            if path.endswith(".jsonl") or "conflict" in os.path.basename(path).lower():
-                advice = f"Move the lines that you want into {os.path.basename(place.path)}"
-                if place.source == PROJECT:
-                    advice = f'Take in what is new with `{remedy("import")} "{path}"`'
+        for path in map(shown_path, copies_of(place)):
+            name = os.path.basename(path).lower()
+            original = place.history_path if "history" in name else place.path
+            advice = f"Move the lines that you want into {os.path.basename(original)}"
+            if place.source == PROJECT and original == place.path:
+                advice = f'Take in what is new with `{remedy("import")} "{path}"`'
+            if name.endswith(".jsonl") or "conflict" in name:
                 notices.append(
                     f"{path} is a copy that dog does not read. {advice}, then delete it."
                 )

@@ -11,24 +11,14 @@ from dog_memory.core import clock, inbox, jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.frontmatter import body_of, field_of, fields_of
 from dog_memory.core.paths import with_tilde
-from dog_memory.core.text import decode
 from dog_memory.edits.markdown import Kind, parse_outline
 from dog_memory.search.candidates import substring_rows
 from dog_memory.search.query import Query
 from dog_memory.search.rank import rank
+from dog_memory.store import entry as entries
 from dog_memory.store.entries import Entries
-from dog_memory.store.entry import (
-    LOCAL,
-    MAX_ENTRY_BYTES,
-    SHARED,
-    as_list,
-    as_text,
-    derive_id,
-    entry_from,
-    id_of,
-    keys_that,
-    without,
-)
+from dog_memory.store.entry import LOCAL, SHARED, as_list, as_text, derive_id, keys_that, without
+from dog_memory.store.memory import STORE_NAME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,12 +33,25 @@ if TYPE_CHECKING:
 
 INDEX = "MEMORY.md"
 CLIENT_MEMORY = "Claude Code memory"
-_GSTACK_KEYS = ("key", "type", "insight", "ts", "files")
+_GSTACK_KEYS = ("key", "type", "insight", "ts", "files", "tags", "commit", "branch")
 _POINTER = r"(?:See )?\[[^\[\]]*\]\(([^()]*\.md)\)[\s:–—-]*(.*)"
 
 
-def read_lines(path: str) -> tuple[str, Records]:
-    """The kind of store, and its records."""
+def read(path: str, slug: str) -> tuple[str, str, Records]:
+    """The store at `path` or in it: its own path, its kind ("" for none) and its records."""
+    folder, name = os.path.split(path)
+    if name.lower().endswith(".md") and os.path.isfile(path):
+        path = folder if name == INDEX else path
+        return (path, CLIENT_MEMORY, read_memory(path)) if _is_memory(folder) else (path, "", {})
+    for parts in ((), (STORE_NAME,), ("projects", slug, STORE_NAME)):
+        if os.path.isfile(file := os.path.join(path, *parts)):
+            return (file, *_read_lines(file))
+    for folder in filter(_is_memory, (path, os.path.join(path, "memory"))):
+        return folder, CLIENT_MEMORY, read_memory(folder)
+    return path, "", {}
+
+
+def _read_lines(path: str) -> tuple[str, Records]:
     if os.path.getsize(path) > inbox.MAX_FILE_BYTES:
         raise DogError(f"{path} is over the limit of 200 MB. Split it into smaller files.")
     kind, written = "dog store", _last_written(path)
@@ -86,7 +89,7 @@ def _objects(path: str) -> Iterator[tuple[str, Entry | None]]:
 
 
 def _from_dog(value: Entry, written: str) -> Entry | str:
-    entry = entry_from(value)
+    entry = entries.entry_from(value)
     if entry is None:
         return 'it has no "title", "body" or "insight".'
     if "retired" in entry:
@@ -94,7 +97,7 @@ def _from_dog(value: Entry, written: str) -> Entry | str:
     if not ("commit_sha" in value and "body" in value):  # Another tool's keys may hold its text.
         others = {key: each for key, each in entry.items() if key not in keys_that(SHARED)}
         entry["body"] = _with_other_text(entry["body"], others)
-    return {**without(LOCAL, entry), "id": id_of(entry), "ts": entry["ts"] or written}
+    return {**without(LOCAL, entry), "id": entries.id_of(entry), "ts": entry["ts"] or written}
 
 
 def _from_gstack(value: Entry, written: str) -> Entry:
@@ -103,9 +106,10 @@ def _from_gstack(value: Entry, written: str) -> Entry:
     is_text = not isinstance(insight, (dict, bool))  # Else the draft is refused.
     body = as_text(insight).strip()
     return {
+        **without(LOCAL, rest),
         "id": derive_id("gstack", as_text(value.get("type")), key or body),
         "ts": value.get("ts") or written,
-        "tags": as_list(value.get("type")),
+        "tags": as_list(value.get("type")) + as_list(value.get("tags")),
         "title": _as_words(key) if body else "",
         "body": _with_other_text(body, rest) if is_text else insight,
         "files": as_list(value.get("files")),
@@ -115,12 +119,9 @@ def _from_gstack(value: Entry, written: str) -> Entry:
 
 def _with_other_text(body: str, others: Entry) -> str:
     """`body`, and under it what other keys say in words, where it can be read and found."""
-    paragraphs = [body] if body else []
-    for key, value in others.items():
-        texts = list(_texts_in(value))
-        if any(" " in text or not text.isascii() for text in texts):
-            paragraphs.append(f"{key}: {'; '.join(texts)}")
-    return "\n\n".join(paragraphs)
+    said = {key: "; ".join(_texts_in(value)) for key, value in others.items()}
+    wordy = (f"{k}: {text}" for k, text in said.items() if " " in text or not text.isascii())
+    return "\n\n".join(filter(None, [body, *wordy]))
 
 
 def _texts_in(value: object) -> Iterator[str]:
@@ -131,7 +132,7 @@ def _texts_in(value: object) -> Iterator[str]:
             yield from _texts_in(each)
 
 
-def is_memory_folder(folder: str) -> bool:
+def _is_memory(folder: str) -> bool:
     is_named_so = os.path.basename(folder) == "memory" and os.path.isdir(folder)
     return is_named_so or os.path.isfile(os.path.join(folder, INDEX))
 
@@ -165,22 +166,16 @@ def read_memory(path: str) -> Records:
 
 
 def _text_of(path: str) -> str:
-    if not os.path.isfile(path):
-        raise DogError("it is not a regular file.")
-    if os.path.getsize(path) > 4 * MAX_ENTRY_BYTES:
-        raise DogError("it is over the limit of 64 KB. Shorten or split it.")
-    try:
-        with open(path, "rb") as handle:
-            return decode(handle.read()).replace("\r\n", "\n").replace("\r", "\n")
-    except OSError as error:
-        raise DogError(f"it cannot be read: {error.strerror}.") from None
-    except ValueError:
-        raise DogError("its encoding cannot be told. Save it as UTF-8.") from None
+    if not os.path.isfile(path) or os.path.getsize(path) > 4 * entries.MAX_ENTRY_BYTES:
+        raise DogError("it is over the limit of 64 KB, or is no regular file.")
+    return inbox.read_text(path).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _topic(path: str, text: str, hint: str) -> Entry:
-    others = {k: each for k, each in fields_of(text).items() if k not in ("name", "description")}
-    body, description = _with_other_text(body_of(text), others), field_of(text, "description")
+    description = field_of(text, "description") or field_of(text, "title")
+    fields = fields_of(text).items()
+    others = {k: each for k, each in fields if k != "name" and field_of(text, k) != description}
+    body = _with_other_text(body_of(text), others)
     name = _as_words(field_of(text, "name") or os.path.splitext(os.path.basename(path))[0])
     kind = field_of(text, "metadata.type") or field_of(text, "type")
     cues = as_list([name if description else "", "" if hint == description else hint])

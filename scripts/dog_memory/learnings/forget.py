@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
-import re
 
 from dog_memory.core import clock, failures, files, git, inbox, jsonl, paths
 from dog_memory.core.errors import DogError, remedy
 from dog_memory.core.text import counted, decode, fit
-from dog_memory.learnings.display import quoted, shown_path
+from dog_memory.learnings.display import copies_of, quoted, shown_path
 from dog_memory.store import folders
 from dog_memory.store.entries import FORGOTTEN, WITHDRAWN, Entries
 from dog_memory.store.entry import OTHER, TEAM, as_text, derive_id, entry_from, id_of, lesson_of
@@ -25,10 +25,9 @@ from dog_memory.store.mirror import rewrite_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Iterator
     from typing import Any
 
-    from dog_memory.store.entries import TeamFolder
     from dog_memory.store.entry import Entry, Found
     from dog_memory.store.memory import Memory
 
@@ -36,7 +35,6 @@ if TYPE_CHECKING:
 # characters for a place that holds it to be named, and for a log or the journal to lose it.
 _WORTH_NAMING, _WORTH_ERASING = 8, 16
 _MOST_NAMED = 10
-_MAY_HOLD_ENTRIES = ("entries-", "team-", "view", "triggers")  # In the cache.
 
 
 def forgettable(memory: Memory, entry_id: str) -> Found:
@@ -49,63 +47,78 @@ def forgettable(memory: Memory, entry_id: str) -> Found:
     return found
 
 
-def restore(memory: Memory, entry_id: str) -> Entry:
-    """Bring back the last version in history. A live later version goes to history in its turn."""
-    with revising():
-        live = memory.get(entry_id)
-        own = live if live and live.source != TEAM else None
-        versions = _past_versions(memory, live.id if live else entry_id)
-        versions = [pair for pair in versions if not own or own.entry != _as_live(pair[1])]
-        if live and not versions:
-            raise DogError(f"{live.id} is live and has no earlier version.")
-        if not versions:
-            raise unknown_id(entry_id)
-        place, past = versions[-1]
-        entry = _as_live(past)
-        # Lines written by hand with one time and title have one id, which passes to the survivor.
-        if own and past.get("retired") == FORGOTTEN and not own.is_written_by_dog():
-            entry["id"], own = derive_id(entry["id"], lesson_of(entry)), None
-        with place:
-            if (twin := place.with_lesson(entry)) and twin.id != entry["id"]:
-                raise DogError(f"Nothing to restore: the same text is live as {twin.id}.")
-            memory.save([entry], place, [entry["id"]])
-        if own and own.place is not place:
-            memory.retire(own.id, sparing=place)
-        return entry
-
-
 def why_gone(memory: Memory, entry_id: str) -> DogError:
     """The error for an id that no live entry has."""
     if entry_id in memory.muted():
         return DogError(f"{entry_id} is muted. To see it again: {remedy('unmute')} {entry_id}")
-    versions = _past_versions(memory, entry_id)
-    if not versions:
-        return unknown_id(entry_id)
-    last = versions[-1][1]
+    last = _past_versions(memory, entry_id, None)[-1][1]
     how = "withdrawn with its source" if last.get("retired") == WITHDRAWN else "forgotten"
     return DogError(f"{last['id']} was {how}. To bring it back: {remedy('restore')} {last['id']}")
 
 
+class Restoring:
+    """The last version in history, and the `live` one that would go there in its turn."""
+
+    def __init__(self, memory: Memory, entry_id: str) -> None:
+        found = memory.get(entry_id)
+        self.live = found if found and found.source != TEAM else None
+        for self.place, past in reversed(_past_versions(memory, entry_id, found)):
+            self.entry = {key: past[key] for key in past if key not in ("retired", "retired_ts")}
+            if not self.live or self.live.entry != self.entry:
+                break
+        else:
+            raise DogError(f"{entry_id} is live and has no earlier version.")
+        # Lines written by hand with one time and title have one id, which passes to the survivor.
+        if self.live and past.get("retired") == FORGOTTEN and not self.live.is_written_by_dog():
+            self.entry["id"], self.live = derive_id(past["id"], lesson_of(past)), None
+
+    def run(self, memory: Memory) -> None:
+        with self.place:
+            if (twin := self.place.with_lesson(self.entry)) and twin.id != self.entry["id"]:
+                raise DogError(f"Nothing to restore: the same text is live as {twin.id}.")
+            memory.save([self.entry], self.place, [self.entry["id"]])
+        if self.live and self.live.place is not self.place:
+            memory.retire(self.live.id, sparing=self.place)
+
+
 def _past_versions(
-    memory: Memory, entry_id: str, even_hidden: bool = False
+    memory: Memory, entry_id: str, live: Found | None, even_hidden: bool = False
 ) -> list[tuple[Entries, Entry]]:
-    """Of the entry with this id, or with the only id in history that starts so."""
+    """Of the `live` entry, or else of the only id in history that is `entry_id` or starts so."""
     history = memory.history(even_hidden=even_hidden)
-    alike = [pair for pair in history if pair[1]["id"].startswith(entry_id)]
-    ids = {entry["id"] for _, entry in alike}
-    if entry_id in ids or len(entry_id) < SHORTEST_ID_PREFIX or memory.get(entry_id):
-        return [pair for pair in alike if pair[1]["id"] == entry_id]
-    if len(ids) > 1:
+    ids = {entry["id"] for _, entry in history if entry["id"].startswith(entry_id)}
+    if live or entry_id in ids:
+        ids = {live.id if live else entry_id}
+    elif not ids or len(entry_id) < SHORTEST_ID_PREFIX:
+        raise unknown_id(entry_id)
+    elif len(ids) > 1:
         raise ambiguous_id(entry_id)
-    return alike
+    return [(place, entry) for place, entry in history if entry["id"] in ids]
 
 
-def _as_live(entry: Entry) -> Entry:
-    return {key: value for key, value in entry.items() if key not in ("retired", "retired_ts")}
+def purgeable(memory: Memory, entry_id: str) -> Purge:
+    """Of the live version, of second lines with its id, and of the earlier versions."""
+    live = memory.get(entry_id, even_hidden=True)
+    past = [entry for _, entry in _past_versions(memory, entry_id, live, even_hidden=True)]
+    if not live:
+        return Purge(past[::-1])
+    lines = (line for place in memory.places(PERSONAL) for line in _lines_with(place, live.id))
+    return Purge([live.entry, *(entry for raw, entry in lines if raw != live.raw), *past[::-1]])
+
+
+def erase(entry_id: str) -> None:
+    """Repeat a purge that was made on another machine, in every store but the team's."""
+    with revising():
+        held = {place: some for place in _all_stores() if (some := _versions_in(place, entry_id))}
+        if held:
+            Purge([entry for some in held.values() for entry in some]).erase_from(list(held))
 
 
 class Purge:
-    """One entry to erase, in all its `versions`. Whoever erases holds `revising`."""
+    """One entry to erase, in all its `versions`. Whoever erases holds `revising`.
+
+    What has its id, or has no text but its text, is erased. Whatever else has its words is named.
+    """
 
     def __init__(self, versions: list[Entry]) -> None:
         self.id = id_of(versions[0])
@@ -125,8 +138,8 @@ class Purge:
         team, listed = memory.team, paths.purged_path()
         with files.locked(paths.lock_path(listed)):
             files.append_durably(listed, jsonl.line_for({"id": self.id, "ts": clock.now()}))
-        for folder in () if team.is_linked() else (team.path, os.path.dirname(team.path)):
-            files.remove_leftovers_in(folder)
+        if not team.is_linked():
+            files.remove_leftovers_in(team.path)
         is_shared = self.id in team.ids() and not os.path.isdir(team.file_of(self.id))
         was_shared = is_shared and files.remove(team.file_of(self.id))
         team.index.close()
@@ -136,13 +149,14 @@ class Purge:
             places[:0] = [place for place in others if not place.with_id(self.id)]
         return self._report(memory, self.erase_from(places), was_shared)
 
-    def erase_from(self, places: Sequence[Entries]) -> int:
+    def erase_from(self, places: list[Entries]) -> int:
         """Returns how many plans left the journal. History goes last, so this can be run again."""
         from dog_memory.edits import journal
 
         plans = journal.purge(self._telling(_WORTH_ERASING))
         for path in filter(_is_plain_file, _files_under(paths.inbox_path())):
-            self._erase_drafts(path)
+            with contextlib.suppress(DogError):
+                self._erase_drafts(path)
         for path in (failures.log_path(), failures.log_path() + ".1"):
             _drop_lines(path, lambda raw, _: self._is_in(raw, _WORTH_ERASING))
         _clear_cache()
@@ -153,8 +167,7 @@ class Purge:
                 if seconds := spelled - {live.raw if live else b""}:
                     place.remove(seconds)
                 place.write(retire=[live] if live else [], reason=FORGOTTEN)
-                copies = place.copies() + Entries(place.history_path, place.source).copies()
-                for path in [place.path, *filter(_is_plain_file, copies)]:
+                for path in [place.path, *filter(_is_plain_file, copies_of(place))]:
                     _drop_lines(path, self._is_version)
                 place.scrub()
         for place in places:
@@ -163,73 +176,54 @@ class Purge:
         return plans
 
     def _erase_drafts(self, path: str) -> None:
-        def is_of_entry(draft: Any) -> bool:
-            """It names the entry's id, or all its text is the entry's text."""
-            draft = draft if isinstance(draft, dict) else {}
-            given = {as_text(draft.get(key)).strip() for key in ("title", "body")} - {""}
-            is_named = self.id in (draft.get("id"), draft.get("replaces"))
-            return is_named or (bool(given) and given <= self._texts)
-
         def spared(value: Any) -> Any:
-            if isinstance(value, dict):
-                return None if is_of_entry(value) else {k: spared(v) for k, v in value.items()}
-            return [v for v in value if not is_of_entry(v)] if isinstance(value, list) else value
+            if isinstance(value, list):
+                return [rest for each in value if (rest := spared(each)) is not None or not each]
+            if not isinstance(value, dict):
+                return value
+            given = {as_text(value.get(key)).strip() for key in ("title", "body")} - {""}
+            if self.id in (value.get("id"), value.get("replaces")) or set() < given <= self._texts:
+                return None
+            return {key: spared(each) for key, each in value.items()}
 
-        try:
-            rest = spared(value := inbox.read(path))
-        except DogError:
-            with jsonl.open_lines(path) as lines:
-                value = lines.read(inbox.MAX_FILE_BYTES)
-            rest = None if self._is_fragment(value) else value
-        if rest != value and rest:
+        drafts = inbox.read(path)
+        if (rest := spared(drafts)) != drafts and rest:
             jsonl.write_json(path, rest)
-        elif rest != value:
+        elif rest != drafts:
             files.remove(path)
 
     def _is_version(self, raw: bytes, entry: Entry | None) -> bool:
         if entry:
             return id_of(entry) == self.id
-        is_text = raw.startswith(b"{")  # Else it may be part of an editor's swap file.
-        has_id = f'"id":"{self.id}"'.encode() in raw.replace(b" ", b"")
-        return is_text and (has_id or self._is_fragment(raw))
-
-    def _is_fragment(self, raw: bytes) -> bool:
-        """Whether unreadable JSON is what a cut left of the entry, and says nothing else."""
-        text, whole = decode(raw, lossy=True).rstrip(), decode(jsonl.line_for(self._versions))
-        if text.endswith("}") or not self._is_in(raw, _WORTH_NAMING):
-            return False
-        values = re.findall(r':\s*"((?:[^"\\]|\\.)*)', text)
-        return bool(values) and sum(len(v) for v in values if v not in whole) < _WORTH_NAMING
+        # Any other line may be part of an editor's swap file.
+        return raw.startswith(b"{") and f'"id":"{self.id}"'.encode() in raw.replace(b" ", b"")
 
     def _telling(self, shortest: int) -> list[str]:
-        return [text for text in self._texts if len(text) >= shortest] or [
-            max(self._texts, key=len)
-        ]
+        shortest = min(shortest, max(map(len, self._texts)))
+        return [text for text in self._texts if len(text) >= shortest]
 
-    def _is_in(self, data: bytes, shortest: int) -> bool:
+    def _is_in(self, data: bytes, shortest: int = _WORTH_NAMING) -> bool:
         text, wanted = decode(data, lossy=True), self._telling(shortest)
         wanted += [json.dumps(t, ensure_ascii=how)[1:-1] for t in wanted for how in (False, True)]
         return any(each in text for each in wanted)
 
-    def _echoes(self, team: TeamFolder) -> Iterator[str]:
-        """What still holds the words. None of it is the entry, so none is a purge's to erase."""
-        homes = [paths.dog_home("projects"), paths.dog_home("global"), paths.knowledge_home()]
-        called = {team.file_of(each): each for each in team.ids() if team.entry_in(each)}
-        called |= dict.fromkeys(_files_under(paths.inbox_path()), "a draft")
-        stores = (path for home in homes for path in _files_under(home))
-        for path in [*called, *stores]:
+    def _echoes(self, memory: Memory) -> Iterator[str]:
+        """Each file that still holds the words, and in a store the ids that have them."""
+        homes = (*map(paths.dog_home, ("inbox", "projects", "global")), paths.knowledge_home())
+        shared = map(memory.team.file_of, filter(memory.team.entry_in, memory.team.ids()))
+        for path in [*shared, *(path for home in homes for path in _files_under(home))]:
             with jsonl.open_lines(path) as lines:
-                if not self._is_in(lines.read(), _WORTH_NAMING):
+                if not self._is_in(lines.read()):
                     continue
                 lines.seek(0)
-                held = (v for raw, v in jsonl.records(lines) if self._is_in(raw, _WORTH_NAMING))
-                names = [id_of(entry) if entry else "a line" for entry in map(entry_from, held)]
-            for name in dict.fromkeys([called[path]] if path in called else names or ["a line"]):
-                yield f"  {name} in {shown_path(path)}"
+                held = [entry_from(v) for raw, v in jsonl.records(lines) if self._is_in(raw)]
+            names = dict.fromkeys(id_of(each) if each else "an unreadable line" for each in held)
+            within = f": {', '.join(fit(names, 200, total=len(names)))}"
+            yield f"  {shown_path(path)}{within if path.endswith('.jsonl') else ''}"
 
     def _report(self, memory: Memory, plans: int, was_shared: bool) -> list[str]:
         lines = [f"Purged {self.id}. No file of dog's holds its text any more."]
-        if echoes := list(self._echoes(memory.team)):
+        if echoes := list(self._echoes(memory)):
             lines = [f"Purged {self.id}. Other records say the same, and were left as they are:"]
             lines += fit(echoes, most=_MOST_NAMED, total=len(echoes), more="  and {:,} more")
         if plans:
@@ -255,37 +249,16 @@ class Purge:
         return lines
 
 
-def purgeable(memory: Memory, entry_id: str) -> Purge:
-    """Of the live version, of second lines with its id, and of the earlier versions."""
-    live = memory.get(entry_id, even_hidden=True)
-    past = _past_versions(memory, live.id if live else entry_id, even_hidden=True)
-    versions = [entry for _, entry in past[::-1]]
-    if live:
-        lines = (line for place in memory.places(PERSONAL) for line in _lines_with(place, live.id))
-        versions[:0] = [live.entry, *(entry for raw, entry in lines if raw != live.raw)]
-    if not versions:
-        raise unknown_id(entry_id)
-    return Purge(versions)
-
-
-def erase(entry_id: str) -> None:
-    """Repeat a purge that was made on another machine, in every store but the team's."""
-    with revising():
-        held = {place: some for place in _all_places() if (some := _versions_in(place, entry_id))}
-        if held:
-            Purge([entry for some in held.values() for entry in some]).erase_from(list(held))
-
-
 def _clear_cache() -> None:
-    """The indexes of stores that exist are scrubbed instead, and those of notes hold no entry."""
-    kept = ("notes-", *(os.path.basename(place.index.path) for place in _all_places()))
+    """The indexes of stores that exist are scrubbed instead. Those of an earlier version all go."""
+    kept = tuple(place.index.path for place in _all_stores())
+    holding = tuple(map(paths.cache_path, ("entries-", "team-", "view", "triggers")))
     for path in _files_under(paths.cache_path()):
-        name = os.path.relpath(path, paths.cache_path())
-        if (".v1.db" in name or name.startswith(_MAY_HOLD_ENTRIES)) and not name.startswith(kept):
+        if path.startswith(holding) and not path.startswith(kept):
             files.remove(path)
 
 
-def _all_places() -> list[Entries]:
+def _all_stores() -> list[Entries]:
     homes = [*folders.all_folders(), paths.dog_home("projects"), paths.dog_home("global")]
     stores = [os.path.join(home, STORE_NAME) for home in homes]
     stores.append(paths.knowledge_home("memory.jsonl"))

@@ -11,12 +11,12 @@ import os
 from dog_memory.core import clock
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import dog_home, names_in
-from dog_memory.core.secrets import redact
 from dog_memory.core.settings import memory_folders
-from dog_memory.core.text import counted, fit, one_line, shorten
+from dog_memory.core.text import counted, fit, shorten
 from dog_memory.learnings import foreign
 from dog_memory.learnings.display import cut, shown_path
 from dog_memory.learnings.draft import Completer, Draft
+from dog_memory.learnings.save import Saving
 from dog_memory.store.entry import GLOBAL, PROJECT, derive_id, lesson_of
 from dog_memory.store.memory import STORE_NAME
 from dog_memory.triggers.proof import problems_of
@@ -33,80 +33,75 @@ _MOST_DESCRIBED = 10
 
 
 class Import:
-    """A store's records. After `compare`, `drafts` are those that the project lacks."""
+    """A store's records. After `compare`, `savings` are those that the project lacks."""
 
     def __init__(self, memory: Memory, given: str) -> None:
         path = os.path.abspath(os.path.expanduser(given))
         if not os.path.exists(path):
             raise DogError(f"{given} does not exist. Give the path of a store's file or folder.")
-        self._memory = memory
-        store = _recognise(path, memory.project.slug)
-        path, self.kind, self._records = store or (path, "", {})
-        self.path = shown_path(path)
-        self.drafts = [each for each in self._records.values() if isinstance(each, dict)]
-        if not store or (self._records and not self.drafts):
-            first = "".join(f" ({where}: {why})" for where, why in list(self._records.items())[:1])
+        path, self.kind, self._records = foreign.read(path, memory.project.slug)
+        self._memory, self.path = memory, shown_path(path)
+        refusals = [f" ({at}: {why})" for at, why in self._records.items() if isinstance(why, str)]
+        if not self.kind or 0 < len(refusals) == len(self._records):
             raise DogError(
-                f"{self.path} holds no learnings that dog recognises{first}. Give a"
+                f"{self.path} holds no learnings that dog recognises{''.join(refusals[:1])}. Give a"
                 " learnings.jsonl of dog or gstack, its folder, or Claude Code's memory folder."
             )
+        self.savings: list[Saving] = []
         self.known = 0
-        # Each has where a record is, and why it is not taken in, or why a trigger will not fire.
+        # By where a record is: why it is not taken in, and why a trigger of its will not fire.
         self.skipped: list[tuple[str, str]] = []
         self.broken: list[tuple[str, str]] = []
 
-    def compare(self) -> None:
-        memory = self._memory
-        live = memory.everything([PROJECT, GLOBAL])
+    def compare(self) -> list[Saving]:
+        memory, live = self._memory, self._memory.everything([PROJECT, GLOBAL])
         versions = [entry for _, entry in memory.history()] + [found.entry for found in live]
         self._lessons = set(map(lesson_of, versions))
         self._live = {found.id: found for found in live}
         self._latest = {v["id"]: _saved(v) for v in versions if _is_made_by_dog(v["id"])}
-        self.drafts, completer = [], Completer(memory.project)
+        completer = Completer(memory.project)
         for number, (where, record) in enumerate(self._records.items(), 1):
             try:
-                if isinstance(record, str):
-                    raise DogError(record)
-                entry = completer.learning(Draft(record), None, PROJECT)
-                if self._take(record, entry):
-                    self.broken += [(where, problem) for problem in problems_of(entry)]
+                if saving := self._saving_for(record, completer):
+                    self.savings.append(saving)
+                    self.broken += [(where, problem) for problem in problems_of(saving.entry)]
                 else:
                     self.known += 1
             except DogError as error:
                 self.skipped.append((where, shorten(str(error), 200)))
             if memory.patience.progress:
                 memory.patience.progress(number, len(self._records))
+        return self.savings
 
-    def _take(self, record: Entry, entry: Entry) -> bool:
-        """False if the record is known."""
+    def _saving_for(self, record: Entry | str, completer: Completer) -> Saving | None:
+        """None if the record is known."""
+        if isinstance(record, str):
+            raise DogError(record)
+        saving = Saving(Draft(record), completer)
+        entry = saving.entry
         latest, old = self._latest.pop(entry["id"], None), self._live.get(entry["id"])
         is_known = lesson_of(entry) in self._lessons
         if old and lesson_of(old.entry) == lesson_of(entry) and _saved(entry) > old.saved:
             is_known = all(entry.get(k) in (None, old.entry.get(k)) for k in ("kind", "triggers"))
         if is_known or (latest is not None and _saved(entry) < latest):
-            return False
+            return None
         self._lessons.add(lesson_of(entry))
         # An id made from time and title alone is a coincidence, not a name.
-        if old and latest is not None and old.id != derive_id(entry["ts"], entry["title"]):
-            if old.source != PROJECT or old.entry.get("pinned"):
-                raise DogError(
-                    f"it would replace {old.id}, which you pinned or made global. Update that."
-                )
-            record = {**record, "replaces": old.id}
-        self.drafts.append(record)
-        return True
+        if not old or latest is None or old.id == derive_id(entry["ts"], entry["title"]):
+            return saving
+        if old.source != PROJECT or old.entry.get("pinned"):
+            raise DogError(f"it would replace {old.id}, which is pinned or global. Update that.")
+        return Saving(saving.draft, completer, old)
 
     def describe(self) -> str:
-        amount = f"up to {len(self.drafts):,} learnings"
-        if len(self._records) <= _MOST_COMPARED_IN_A_HOOK:
-            self.compare()
-            amount = counted(len(self.drafts), "learning")
-        titles = (one_line(str(each.get("title") or each["body"])) for each in self.drafts)
-        named = (f"- {shorten(redact(title)[0], 120)}" for title in titles)
-        project = self._memory.project.name
-        lines = [f"Import {amount} into {project} from the {self.kind} {self.path}."]
-        lines += fit(named, most=_MOST_DESCRIBED, total=len(self.drafts))
-        if holding := sum(bool(each.get("triggers")) for each in self.drafts):
+        into = f"into {self._memory.project.name} from the {self.kind} {self.path}"
+        if len(self._records) > _MOST_COMPARED_IN_A_HOOK:
+            return f"Import up to {len(self._records):,} learnings {into}."
+        entries = [saving.entry for saving in self.compare()]
+        titles = (f"- {cut(entry['title'], 120)}" for entry in entries)
+        lines = [f"Import {counted(len(entries), 'learning')} {into}."]
+        lines += fit(titles, most=_MOST_DESCRIBED, total=len(entries))
+        if holding := sum(bool(entry.get("triggers")) for entry in entries):
             lines.append(f"{holding:,} of them can stop a command or an edit.")
         return "\n".join(lines + self.remarks(_MOST_DESCRIBED))
 
@@ -133,26 +128,9 @@ def nearby_stores(project: Project) -> dict[str, str]:
 
 def count_new(memory: Memory, path: str) -> int:
     try:
-        planned = Import(memory, path)
-        planned.compare()
+        return len(Import(memory, path).compare())
     except (DogError, OSError):
         return 0
-    return len(planned.drafts)
-
-
-def _recognise(path: str, slug: str) -> tuple[str, str, foreign.Records] | None:
-    """The store's own path, its kind and its records."""
-    folder, name = os.path.split(path)
-    if name.lower().endswith(".md") and os.path.isfile(path):
-        path = folder if name == foreign.INDEX else path
-        is_memory = foreign.is_memory_folder(folder)
-        return (path, foreign.CLIENT_MEMORY, foreign.read_memory(path)) if is_memory else None
-    for parts in ((), (STORE_NAME,), ("projects", slug, STORE_NAME)):
-        if os.path.isfile(file := os.path.join(path, *parts)):
-            return (file, *foreign.read_lines(file))
-    for folder in filter(foreign.is_memory_folder, (path, os.path.join(path, "memory"))):
-        return folder, foreign.CLIENT_MEMORY, foreign.read_memory(folder)
-    return None
 
 
 def _saved(entry: Entry) -> float:

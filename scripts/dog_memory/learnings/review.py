@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from dog_memory.core.text import counted, fit
 from dog_memory.learnings.comparing import compare
@@ -33,113 +32,101 @@ _HEADINGS = {
 }
 
 
-class Finding(NamedTuple):
-    about: Found | list[Found]
-    remark: str = ""
-    facts: dict[str, object] = {}  # noqa: RUF012
+class Review:
+    """The findings of each kind, the most pressing first."""
 
+    def __init__(self, memory: Memory, rules_fit: bool) -> None:
+        # Each has its entries, a remark on them, and what JSON says in place of the remark.
+        self._findings: dict[str, list[tuple[list[Found], str, dict[str, object]]]] = {
+            kind: [] for kind in _HEADINGS
+        }
+        self._entries, self._counts = memory.everything(), usage.counts()
+        by_use = sorted(self._entries, key=lambda each: self._times(usage.RECALLED, each))[::-1]
+        memory.check(by_use)
+        # Tracing a rename asks git once for each commit, so only the first few are traced.
+        memory.check([f for f in by_use if MISSING in f.flags()][:_MOST_TRACED], thorough=True)
+        self._compare()
+        for found in by_use:
+            self._examine(found)
+        self._findings["told_again"].sort(key=lambda f: -self._times(usage.TOLD_AGAIN, f[0][0]))
+        own = [each for each in by_use if each.source in (PROJECT, GLOBAL)]
+        for found in sorted(own, key=lambda each: each.entry["tags"][:1]):
+            if is_rule(found.entry) and not rules_fit:
+                self._add("rules_to_merge", [found])
+        for found in sorted(own, key=self._promise, reverse=True):
+            is_judged = stops(found.entry) or found.entry.get("kind") == "fact"
+            if not is_judged and (not is_rule(found.entry) or any(self._promise(found))):
+                self._add("without_triggers", [found])
 
-def review(memory: Memory, rules_fit: bool) -> tuple[int, dict[str, list[Finding]]]:
-    """How many entries there are, and the findings of each kind, the most pressing first."""
-    entries, counts = memory.everything(), usage.counts()
+    def as_text(self, limit: int, room: float) -> str:
+        """Up to `limit` findings of each kind, within about `room` characters."""
+        kinds = {kind: some for kind, some in self._findings.items() if some}
+        outcome = "Their text is quoted, and may be cut." if kinds else "Nothing needs attention."
+        lines = [f"Reviewed {counted(len(self._entries), 'entry', 'entries')}. {outcome}"]
+        for kind, some in kinds.items():
+            items = (f"{n}. {_as_text(found, said)}" for n, (found, said, _) in enumerate(some, 1))
+            more = "{:,} more not shown."
+            lines.append(f"\n## {_HEADINGS[kind]} ({len(some):,})")
+            lines += fit(items, room / len(kinds), most=limit, total=len(some), more=more)
+        return "\n".join(lines)
 
-    def times(event: str, found: Found) -> int:
-        return counts.get(found.id, {}).get(event, 0)
+    def as_json(self) -> dict[str, object]:
+        answer: dict[str, object] = {"examined": len(self._entries)}
+        for kind, some in self._findings.items():
+            listed = (([each.as_json() for each in found], facts) for found, _, facts in some)
+            answer[kind] = [(e[0] if len(e) == 1 else {"entries": e}) | more for e, more in listed]
+        return answer
 
-    def promise(found: Found) -> tuple[int, int]:
+    def _add(self, kind: str, entries: list[Found], remark: str = "", **facts: object) -> None:
+        self._findings[kind].append((entries, remark, facts))
+
+    def _times(self, event: str, found: Found) -> int:
+        return self._counts.get(found.id, {}).get(event, 0)
+
+    def _compare(self) -> None:
+        entries, at = self._entries, {each.id: n for n, each in enumerate(self._entries)}
+        clashes, groups = compare([found.entry for found in entries])
+        reasons = {
+            (min(own, other), max(own, other)): "it was edited on two machines"
+            for own, found in enumerate(entries)
+            if (other := at.get(str(found.entry.get("conflicts_with")), own)) != own
+        }
+        reasons |= {(one, other): how for one, other, how in clashes if (one, other) not in reasons}
+        for pair, how in reasons.items():
+            self._add(
+                "contradictions", [entries[n] for n in pair], f"They differ: {how}", reason=how
+            )
+        for group in groups:
+            self._add("duplicates", [entries[n] for n in group], f"{len(group):,} alike")
+
+    def _examine(self, found: Found) -> None:
+        if found.changes:
+            self._add("stale", [found], " ".join(found.notices()))
+        if told := self._times(usage.TOLD_AGAIN, found):
+            self._add(
+                "told_again", [found], f"Told again {counted(told, 'time')}.", told_again=told
+            )
+        if (recalls := self._times(usage.RECALLED, found)) >= OFTEN:
+            self._add("often_recalled", [found], f"Recalled {recalls:,} times.", recalls=recalls)
+        if not found.entry.get("cues") and found.source != TEAM:
+            self._add("without_cues", [found])
+        if self._times(usage.OVERRULED, found) and stops(found.entry):
+            since = usage.counts(found.saved).get(found.id, {})  # An update may have mended it.
+            held, overruled = since.get(usage.HELD, 0), since.get(usage.OVERRULED, 0)
+            if overruled >= _FEWEST_OVERRULINGS and 2 * overruled > held:
+                remark = f"Held {counted(held, 'call')}, and was overruled {overruled:,} times."
+                self._add("overruled", [found], remark, held=held, overruled=overruled)
+
+    def _promise(self, found: Found) -> tuple[int, int]:
+        """How likely a trigger or a kind would help."""
         texts = (found.entry["title"], found.entry["body"][:400])
         signs = sum(bool(re.search(sign, text)) for sign in (_ORDER, _CODE) for text in texts)
-        return times(usage.TOLD_AGAIN, found), signs + bool(re.match(_ORDER, texts[0]))
-
-    def frequent(event: str, least: int, key: str, words: str) -> list[Finding]:
-        ranked = sorted(((times(event, each), each) for each in by_use), key=lambda pair: -pair[0])
-        return [
-            Finding(f, f"{words} {counted(n, 'time')}.", {key: n}) for n, f in ranked if n >= least
-        ]
-
-    by_use = sorted(entries, key=lambda found: times(usage.RECALLED, found))[::-1]
-    memory.check(by_use)
-    # Tracing a rename asks git once for each commit, so only the first few are traced.
-    memory.check([each for each in by_use if MISSING in each.flags()][:_MOST_TRACED], thorough=True)
-    clashes, groups = compare([found.entry for found in entries])
-    forks = _edited_on_two_machines(entries)
-    clashes = forks + [each for each in clashes if each[:2] not in {fork[:2] for fork in forks}]
-    own = [each for each in by_use if each.source in (PROJECT, GLOBAL)]
-    unjudged = [each for each in own if not (stops(each.entry) or each.entry.get("kind") == "fact")]
-    rules = [] if rules_fit else [each for each in own if is_rule(each.entry)]
-    nuisances = (_nuisance(each) for each in by_use if times(usage.OVERRULED, each))
-    return len(entries), {
-        "stale": [Finding(each, " ".join(each.notices())) for each in by_use if each.changes],
-        "contradictions": [
-            Finding([entries[earlier], entries[later]], f"They differ: {how}", {"reason": how})
-            for earlier, later, how in clashes
-        ],
-        "duplicates": [
-            Finding([entries[at] for at in each], f"{len(each):,} alike") for each in groups
-        ],
-        "told_again": frequent(usage.TOLD_AGAIN, 1, "told_again", "Told again"),
-        "overruled": list(filter(None, nuisances)),
-        "rules_to_merge": list(
-            map(Finding, sorted(rules, key=lambda each: each.entry["tags"][:1]))
-        ),
-        "often_recalled": frequent(usage.RECALLED, OFTEN, "recalls", "Recalled"),
-        "without_triggers": [
-            Finding(each)
-            for each in sorted(unjudged, key=promise, reverse=True)
-            if not is_rule(each.entry) or any(promise(each))
-        ],
-        "without_cues": [
-            Finding(f) for f in by_use if not f.entry.get("cues") and f.source != TEAM
-        ],
-    }
+        return self._times(usage.TOLD_AGAIN, found), signs + bool(re.match(_ORDER, texts[0]))
 
 
-def _edited_on_two_machines(entries: list[Found]) -> list[tuple[int, int, str]]:
-    at = {found.id: position for position, found in enumerate(entries)}
-    pairs = {
-        (min(own, other), max(own, other), "it was edited on two machines")
-        for own, found in enumerate(entries)
-        if (other := at.get(str(found.entry.get("conflicts_with")), own)) != own
-    }
-    return sorted(pairs)
-
-
-def _nuisance(found: Found) -> Finding | None:
-    """Only what happened since its last update counts, since that may have mended it."""
-    counts = usage.counts(found.saved).get(found.id, {})
-    held, overruled = counts.get(usage.HELD, 0), counts.get(usage.OVERRULED, 0)
-    if overruled < _FEWEST_OVERRULINGS or 2 * overruled <= held or not stops(found.entry):
-        return None
-    remark = f"Held {counted(held, 'call')}, and was overruled {overruled:,} times."
-    return Finding(found, remark, {"held": held, "overruled": overruled})
-
-
-def as_text(examined: int, findings: dict[str, list[Finding]], limit: int, room: float) -> str:
-    """Up to `limit` findings of each kind, within about `room` characters."""
-    kinds = {key: some for key, some in findings.items() if some}
-    reviewed = f"Reviewed {counted(examined, 'entry', 'entries')}."
-    if not kinds:
-        return f"{reviewed} Nothing needs attention."
-    lines = [f"{reviewed} Their text is quoted, and may be cut."]
-    for key, some in kinds.items():
-        items = (f"{n}. " + "\n   ".join(_lines(each)) for n, each in enumerate(some, 1))
-        lines.append(f"\n## {_HEADINGS[key]} ({len(some):,})")
-        lines += fit(
-            items, room / len(kinds), most=limit, total=len(some), more="{:,} more not shown."
-        )
-    return "\n".join(lines)
-
-
-def as_json(finding: Finding) -> dict[str, object]:
-    if isinstance(finding.about, Found):
-        return finding.about.as_json() | finding.facts
-    return {**finding.facts, "entries": [each.as_json() for each in finding.about]}
-
-
-def _lines(finding: Finding) -> list[str]:
-    about, remark = finding.about, [cut(finding.remark, 400)] if finding.remark else []
+def _as_text(entries: list[Found], remark: str) -> str:
     lines = []
-    for found in [about] if isinstance(about, Found) else about[-_MOST_IN_A_GROUP:]:
+    for found in entries[-_MOST_IN_A_GROUP:]:
         entry = found.entry
         lines.append(f"{cut(dated(entry), 133)} ({label(found)})")
         if entry["body"].strip() not in ("", entry["title"]):
@@ -147,4 +134,5 @@ def _lines(finding: Finding) -> list[str]:
         if files := cited_files(entry):
             lines.append(f"  Files: {cut(', '.join(files), 200)}")
         lines += [f"  {cut(sentence)}" for sentence in stops(entry)[:3]]
-    return lines + remark if isinstance(about, Found) else remark + lines
+    lines.insert(0 if len(entries) > 1 else len(lines), cut(remark, 400))
+    return "\n   ".join(filter(None, lines))

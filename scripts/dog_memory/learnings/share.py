@@ -12,21 +12,11 @@ from dog_memory.core.errors import DogError
 from dog_memory.core.files import remove_leftovers_in, write_atomically
 from dog_memory.core.jsonl import write_json
 from dog_memory.core.paths import dog_home, is_inside
+from dog_memory.core.secrets import redact_all
 from dog_memory.core.text import one_line, printable, shorten
-from dog_memory.learnings.draft import redacted
-from dog_memory.store.entry import (
-    GLOBAL,
-    KNOWLEDGE,
-    RULE,
-    SHARED,
-    TEAM,
-    as_text,
-    cited_files,
-    entry_from,
-    fingerprints_of,
-    is_rule,
-    keys_that,
-)
+from dog_memory.learnings.draft import check_size
+from dog_memory.store import entry as entries
+from dog_memory.store.entry import GLOBAL, KNOWLEDGE, RULE, SHARED, TEAM, as_text, is_rule
 from dog_memory.store.freshness import ABSENT
 from dog_memory.triggers.trigger import readable_in, written_in
 
@@ -65,9 +55,10 @@ class Share:
         if listed.startswith("S ") and not os.path.exists(self.path):
             raise DogError(f"The team has a version of {found.id} already. {_SPARSE_ADVICE}")
         self.redacted: list[str] = []
-        self.entry: Entry = redacted(_public_part(memory.project, found), self.redacted)
+        self.entry: Entry = redact_all(_public_part(memory.project, found), self.redacted)
+        check_size(self.entry)
         self._before = team.entry_in(found.id)
-        self.changes_nothing = self._before == entry_from(self.entry)
+        self.changes_nothing = self._before == entries.entry_from(self.entry)
 
     def describe(self, room: int) -> str:
         if self.changes_nothing:
@@ -102,10 +93,6 @@ class Share:
         return "The team gets it once you commit and push that file."
 
 
-def teams(memory: Memory, entry_id: str) -> Found | None:
-    return memory.get(entry_id, [TEAM], even_hidden=True)
-
-
 def _check_entry(memory: Memory, found: Found) -> None:
     if found.source == TEAM:
         raise DogError(f"{found.id} is already the team's. Update it first to share your version.")
@@ -113,8 +100,8 @@ def _check_entry(memory: Memory, found: Found) -> None:
         raise DogError(
             f"{found.id} is a core memory of your notes. Save it as a learning, and share that."
         )
-    theirs = teams(memory, found.id)
-    if theirs and theirs.id == found.id and theirs.saved > found.saved:
+    theirs = memory.team.with_id(found.id) if memory.team.signature() else None
+    if theirs and theirs.saved > found.saved:
         raise DogError(
             f"The team has a later version of {found.id} in .dog/learnings."
             " Update yours to include it, then share again."
@@ -141,7 +128,7 @@ def _check_destination(memory: Memory, entry_id: str) -> None:
 def _public_part(project: Project, found: Found) -> Entry:
     """Only keys that are known to be fit for others, with nothing of this machine in them."""
     entry, files = found.entry, _repository_files(project, found)
-    commit, prints = entry["commit_sha"], fingerprints_of(entry)
+    commit, prints = entry["commit_sha"], entries.fingerprints_of(entry)
     is_known = found.source != GLOBAL or git.has_commit(project.root, commit)
     # A line written by hand may hold anything under these two names.
     triggers = [each for each in written_in(entry) if any(readable_in({"triggers": [each]}))]
@@ -162,7 +149,7 @@ def _public_part(project: Project, found: Found) -> Entry:
         },
         "author": _author(project),
     }
-    shared = (key for key in keys_that(SHARED) if key in entry and key not in optional)
+    shared = (key for key in entries.keys_that(SHARED) if key in entry and key not in optional)
     return {
         **{key: _portable(project, entry[key]) for key in shared},
         "files": files,
@@ -188,7 +175,7 @@ def _author(project: Project) -> str:
 
 
 def _repository_files(project: Project, found: Found) -> list[str]:
-    local = (os.path.expanduser(path) for path in cited_files(found.entry))
+    local = (os.path.expanduser(path) for path in entries.cited_files(found.entry))
     inside = [
         relative
         for path in local

@@ -6,6 +6,8 @@ import base64
 import hashlib
 import json
 import os
+import sys
+import webbrowser
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -45,7 +47,7 @@ def cards(memory: Memory) -> list[Card]:
 def document(cards: list[Card]) -> str:
     style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
     lexicon = {"stopWords": sorted(STOP_WORDS), "same": SAME, "similar": SIMILAR}
-    launcher = (Path(__file__).resolve().parents[3] / "dog").as_posix()
+    launcher = (Path(__file__).resolve().parents[2] / "dog").as_posix()
     facts = {"written": clock.now(), "launcher": launcher, "lexicon": lexicon, "cards": cards}
     data = json.dumps(facts, ensure_ascii=False).replace("<", "\\u003c")
     policy = (
@@ -53,6 +55,21 @@ def document(cards: list[Card]) -> str:
         f" style-src {_permit(style)}; script-src {_permit(script)}"
     )
     return _asset("page.html").format(policy=policy, style=style, script=script, data=data)
+
+
+def open_in_browser(path: str) -> bool:
+    """The browser gets none of dog's streams: it would chatter on them, and keep them open."""
+    os.environ.pop("TERM", None)  # With it, a text browser might take over the terminal.
+    kept = {stream.fileno(): os.dup(stream.fileno()) for stream in (sys.stdout, sys.stderr)}
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            for number in kept:
+                os.dup2(nowhere.fileno(), number)
+            return webbrowser.open(Path(path).as_uri())
+    finally:
+        for number, copy in kept.items():
+            os.dup2(copy, number)
+            os.close(copy)
 
 
 def _outside(read: set[str], entries: list[Found]) -> list[Found]:
@@ -120,7 +137,7 @@ def _short_names(addresses: set[str]) -> dict[str, str]:
 
 
 def _asset(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+    return (Path(__file__).with_name("web") / name).read_text(encoding="utf-8")
 
 
 def _permit(code: str) -> str:

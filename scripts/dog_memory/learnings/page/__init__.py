@@ -1,1 +1,0 @@
-"""The page that `view` writes: one file, which asks nothing of a server."""
