@@ -127,6 +127,13 @@ FORGETTING = [
     "if true; then V=forget; else V=show; fi; dog $V @ID",
     "echo @ID > ids; xargs -a ids dog forget",
     "dog for\\get @ID",
+    'cmd=dog; cmd="$cmd forget"; $cmd @ID',
+    "python3 -c \"import os; os.system('dog %s @ID' % 'forget')\"",
+    'c=(dog); c+=(forget @ID); "${c[@]}"',
+    "echo forget | xargs -I V dog V @ID",
+    "echo $(( $(dog forget @ID | wc -l) + 1 ))",
+    "python3 -c \"import os; os.execvp('dog', 'dog forget @ID'.split())\"",
+    "printf '\\tdog forget @ID' | python3 -c 'import os; os.system(input())'",
 ]
 PINNING = [
     "dog save pin.json",

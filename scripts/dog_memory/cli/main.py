@@ -24,9 +24,8 @@ def main() -> None:
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # The caller closed it.
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
-    status = run(sys.argv[1:])
     # All output is flushed and all files are synced; tearing the interpreter down only takes time.
-    os._exit(status)
+    os._exit(run(sys.argv[1:]))
 
 
 def run(argv: list[str]) -> int:
@@ -43,10 +42,7 @@ def run(argv: list[str]) -> int:
 
 def _dispatch(argv: list[str]) -> None:
     if argv[:1] == ["--version"]:
-        from dog_memory.cli.output import say
-
-        say(f"dog {VERSION}")
-        return
+        raise HelpRequest(f"dog {VERSION}")
     call = parse(argv)
     if argv[0] not in _SETTLE_PLANS_THEMSELVES and os.path.exists(unfinished_plan_path()):
         _settle_killed_plan()
@@ -70,11 +66,10 @@ def _report(error: Exception, argv: list[str]) -> int:
     from dog_memory.core.failures import log_failure
 
     if isinstance(error, HelpRequest):
-        say(f"Usage: {error}")
+        say(str(error))
         return 0
     if isinstance(error, (DogError, OSError)):
-        message = explain(error)
-        warn(f"dog: {' '.join(message.splitlines())}")
+        warn(f"dog: {' '.join(explain(error).splitlines())}")
         return 2 if isinstance(error, UsageError) else 1
     if isinstance(error, MemoryError):
         warn("dog: Out of memory. Give it less at a time.")

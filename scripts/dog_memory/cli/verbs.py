@@ -58,7 +58,7 @@ VERBS = {
 
 
 class HelpRequest(Exception):  # noqa: N818
-    """The user asked for the usage text that this carries."""
+    """The user asked for the text that this carries: a usage, or the version."""
 
 
 class Verb:
@@ -168,7 +168,7 @@ class Call:
             elif word == "-" or word[:1] != "-" or (verb.takes_any_text and argv != ["--help"]):
                 self.words.append(word)
             elif word in ("--help", "-h"):
-                raise HelpRequest(verb.usage)
+                raise HelpRequest(f"Usage: {verb.usage}")
             elif name in verb.options:
                 raise self.error(f"{name} needs a value")
             else:
@@ -182,7 +182,7 @@ def parse(argv: Sequence[str], group: str = "") -> Call:
     names = [name for name in inside if " " not in name]
     if word in ("help", "--help", "-h"):
         lines = (f"  {name:<9}{VERBS[group + name][1]}" for name in names)
-        raise HelpRequest("\n".join([f"dog {group}VERB [--help]", "", *lines]))
+        raise HelpRequest("\n".join([f"Usage: dog {group}VERB [--help]", "", *lines]))
     if word not in names:
         raise UsageError(f'Unknown verb "{group}{word}". Use one of: {", ".join(names)}.')
     module = VERBS[group + word][0]

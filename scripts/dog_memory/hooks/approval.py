@@ -26,6 +26,7 @@ _PLAIN = (
     *(*_PRINTERS, "git", "gh", "grep", "rg", "head", "tail", "wc", "ls", "man", "chmod", "mkdir"),
     *("cd", "pwd", "true", "test", "[", "set", "export"),
 )
+_ONLY_FEED = ("cd", "cat", "echo", "printf")
 _MAKE_GIT_RUN = {"-c", "config", "rebase", "bisect", "foreach"}
 _CHANGE_THE_CALL = {"xargs", "parallel", "find", "-C", "--chdir", "--directory"}
 _PRINT_THE_LAST_WORD = ("echo", "echo -n", "Write-Output", "printf %s", "printf %s\\n")
@@ -33,8 +34,10 @@ _EXPANDS = r"[*?{]|\[\w|\\x"
 # A call in any language: `dog forget ID`, `["dog", "forget", id]`, `dog -ArgumentList "forget"`.
 _GAP = r"""(?:[ \t'"+\[\]})]|[,\\]\n?|-ArgumentList)+"""
 _NAME = rf"(?<![.\w-])(?<!from )(?:dog|DOG)(?:\.exe)?{_GAP}"
-_VERB = rf"(?<![\w./-])(kb{_GAP})?([a-z]+)(?![\w./(=-])(?=(.{{0,200}}))"
-_LAUNCHER = r"(scripts|bin)[/\\]dog(?![\w./-])|dog_memory\.cli|alias \w+=dog|(which|-v) dog[)`]"
+_VERB = rf"(?<![\w./-])(?=(kb{_GAP})?([a-z]+)(?![\w./(=-])(.{{0,200}}))"
+# These give dog another name, or a verb that is filled in later.
+_LAUNCHER = r"(scripts|bin)[/\\]dog(?![\w./-])|dog_memory\.cli|(which|-v) dog[)`]"
+_LAUNCHER += r"""|alias \w+=dog|=\(dog\b|['"]dog [{%]"""
 _NEXT_WORD = r"[,:]? +([A-Za-z]+)(?![\w/:@=-]|\.\w)(?!.* --)"
 
 
@@ -59,9 +62,8 @@ class DogCall:
             # A call that dog will refuse changes nothing, and the agent should hear why.
             is_misused = isinstance(error, (verbs.HelpRequest, UsageError))
             is_ordinary = self.is_saving and not re.search("(?i)pinned|global", self.seen)
-            if not self.command.wrapper and (
-                is_misused or (type(error) is DogError and is_ordinary)
-            ):
+            is_refused = is_misused or (type(error) is DogError and is_ordinary)
+            if is_refused and not self.command.wrapper:
                 return ""
             written = " ".join(self.command.words[1:])
             return f"dog {written}\nIts effect cannot be shown beforehand: {error}"
@@ -82,7 +84,7 @@ class DogCall:
 
         command = self.command
         is_known = all(map(_is_known, command.words[1:])) and os.path.isabs(command.cwd)
-        if not is_known or _is_changed(command) or _has_open_verb(command):
+        if not is_known or _is_changed(command) or any(map(_is_open, command.words[1:2])):
             raise UnseenError("a part of it is worked out only when it runs.")
         call = verbs.parse(self.argv)
         os.chdir(command.cwd)
@@ -116,14 +118,13 @@ class DogCall:
         base = os.path.basename(path)
         for command in reversed(_innermost(commands, before=reader)):
             outputs = command.streams.outputs
-            if [(sign, os.path.normpath(command.path(to.value))) for sign, to in outputs] == [
-                (">", path)
-            ]:
+            written = [(sign, os.path.normpath(command.path(to.value))) for sign, to in outputs]
+            if written == [(">", path)]:
                 return self._output_of(command)
             named = command.words if command.program in ("git", "gh", "tee") else []
             targets = [*named, *(to for _, to in outputs)]
             may_write = any(base in to.value or not to.is_known for to in targets)
-            if may_write or not (_is_plain(command) or command.program == "dog"):
+            if may_write or not (_is_plain(command) or _is_dog(command)):
                 raise UnseenError("the same line may write its input.")
         # Git Bash hands a program other paths than the line shows.
         is_literal = len(commands) == 1 and not (re.search(_EXPANDS, name) or os.getenv("MSYSTEM"))
@@ -138,7 +139,9 @@ def before_command(event: Event) -> Answer:
     line = _line_with_dog(event)
     if not line:
         return {}
-    calls = _guarded_calls(event, line)
+    calls = [
+        DogCall(event, line, each) for each in _innermost(line.commands) if _is_guarded_call(each)
+    ]
     if len(calls) > _MOST_CALLS:
         return event.asking(["This command runs dog too many times to show what each would do."])
     effects = [call.effect() for call in calls]
@@ -177,23 +180,17 @@ def lone_save(event: Event) -> tuple[list[str], str] | None:
     """The arguments and the input of a save that is all that the line does. Moves to its folder."""
     line = _line_with_dog(event)
     commands = _innermost(line.commands) if line else []
-    acting = [
-        each
-        for each in commands
-        if each.program not in ("cd", "cat", "echo", "printf") or each.streams.outputs
-    ]
-    if not line or [each.program for each in acting] != ["dog"]:
+    acting = [each for each in commands if each.streams.outputs or each.program not in _ONLY_FEED]
+    if not (line and len(acting) == 1 and _is_dog(acting[0])):
         return None
     call, streams = DogCall(event, line, acting[0]), acting[0].streams
-    if not call.is_saving:
-        return None
-    os.chdir(call.command.cwd)
+    has_input = streams.text or streams.pipe or streams.file
     try:
-        return call.argv, call.input_of(
-            call.command
-        ) if streams.text or streams.pipe or streams.file else ""
+        text = call.input_of(call.command) if has_input else ""
     except UnseenError:
         return None
+    os.chdir(call.command.cwd)
+    return (call.argv, text) if call.is_saving else None
 
 
 def _line_with_dog(event: Event) -> Line | None:
@@ -211,15 +208,13 @@ def _line_with_dog(event: Event) -> Line | None:
     return line
 
 
-def _guarded_calls(event: Event, line: Line) -> list[DogCall]:
-    def is_guarded(command: Command) -> bool:
-        is_dog = _names_dog(command, command.words[0])
-        if is_dog and (_has_open_verb(command) or (not command.words[2:] and _is_changed(command))):
-            return True
-        return (is_dog or _is_open(command.words[0])) and _is_guarded(_verb_of(command))
-
-    commands = (each for each in _innermost(line.commands) if each.words)
-    return [DogCall(event, line, each) for each in commands if is_guarded(each)]
+def _is_guarded_call(command: Command) -> bool:
+    words = command.words[1:3] if command.words[1:2] == ["kb"] else command.words[1:2]
+    verb = " ".join(word.value for word in words)
+    if not _is_dog(command):
+        return bool(words) and _is_open(command.words[0]) and _is_guarded(verb)
+    is_to_come = _is_changed(command) and (verb == "kb" or verb not in verbs.VERBS)
+    return is_to_come or any(map(_is_open, words)) or _is_guarded(verb)
 
 
 def _hides_a_call(event: Event, line: Line, calls: list[DogCall]) -> bool:
@@ -228,25 +223,27 @@ def _hides_a_call(event: Event, line: Line, calls: list[DogCall]) -> bool:
 
     from dog_memory.core.runners import SHELLS
 
+    text, cwd = event.text("tool_input", "command"), event.text("cwd")
     commands, seen = _innermost(line.commands), [call.command for call in calls]
-    others = [each for each in commands if not (_is_plain(each) or each in seen)]
-    others = [each for each in others if not _names_dog(each, each.words[0])]
-    if not line.is_whole or any(_is_open(each.words[0]) or " " in each.program for each in others):
-        return _count_calls(event.text("tool_input", "command"), event.text("cwd")) > len(calls)
+    others = {each for each in commands if not (_is_plain(each) or _is_dog(each) or each in seen)}
+    # The reader does not look into arithmetic or arrays, and cannot follow an unknown program.
+    is_unread = not line.is_whole or "((" in text or any(_is_open(each.words[0]) for each in others)
+    if is_unread and _count_calls(text, cwd) > len(calls):
+        return True
     has_shell = any(each.program in (*SHELLS, "source", ".") for each in line.commands)
     piped = {each.streams.pipe for each in commands}
-    printers = [each for each in commands if each.program in _PRINTERS and (others or has_shell)]
-    passed_on = [each for each in printers if has_shell or each.streams.outputs or each in piped]
     texts: list[str] = [*{variable for each in commands for variable in each.variables}]
-    for each in others + (passed_on if others or not calls else []):
-        values = ("dog" if _names_dog(each, word) else word.value for word in each.words)
-        texts += [shlex.join(each.words), shlex.join(values), each.streams.text or ""]
-    return _count_calls("\n".join(texts), event.text("cwd")) > 0
+    for each in commands:
+        is_passed_on = has_shell or (others and (each.streams.outputs or each in piped))
+        if each in others or (each.program in _PRINTERS and is_passed_on):
+            values = ("dog" if _names_dog(each, word) else word.value for word in each.words)
+            texts += [shlex.join(each.words), shlex.join(values), each.streams.text or ""]
+    return _count_calls("\n".join(texts), cwd) > 0
 
 
 def _count_calls(text: str, cwd: str) -> int:
-    """Beside the launcher's path any verb counts, since dog may be given another name."""
-    count, text = 0, text.replace("\\n", "\n")
+    """Beside `_LAUNCHER` any guarded verb counts, wherever it stands."""
+    count, text = 0, re.sub(r"\\[nt]", "\n", text)
     for kb, verb, rest in re.findall(_VERB if re.search(_LAUNCHER, text) else _NAME + _VERB, text):
         # In "dog forget is broken", what follows is no id, file or flag.
         word = None if kb else re.match(_NEXT_WORD, rest)
@@ -271,19 +268,13 @@ def _names_dog(command: Command, word: Word) -> bool:
     from dog_memory.core.runners import program_name
 
     name = program_name(word.value).lower()
-    beside = os.path.join(os.path.dirname(command.path(word.value)), "dog_memory")
-    return (name == "dog" and " dog" not in word.value) or (
-        name == "main.py" and os.path.isdir(beside)
-    )
+    if name == "main.py":
+        return os.path.isdir(os.path.join(os.path.dirname(command.path(word.value)), "dog_memory"))
+    return name == "dog"
 
 
-def _verb_of(command: Command) -> str:
-    words = [word.value for word in command.words[1:3]]
-    return " ".join(words if words[:1] == ["kb"] else words[:1])
-
-
-def _has_open_verb(command: Command) -> bool:
-    return any(map(_is_open, command.words[1 : 3 if command.words[1:2] == ["kb"] else 2]))
+def _is_dog(command: Command) -> bool:
+    return bool(command.words) and _names_dog(command, command.words[0])
 
 
 def _is_guarded(verb: str) -> bool:
@@ -303,11 +294,7 @@ def _is_open(word: Word) -> bool:
 
 def _is_changed(command: Command) -> bool:
     """Whether the program that starts it adds arguments, or moves it to another folder."""
-    words = (
-        word
-        for wrapper in command.with_wrappers()[1:]
-        for word in (wrapper.program, *wrapper.words)
-    )
+    words = (word for each in command.with_wrappers()[1:] for word in (each.program, *each.words))
     return any(word.partition("=")[0] in _CHANGE_THE_CALL for word in words)
 
 
