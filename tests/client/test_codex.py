@@ -54,7 +54,7 @@ def test_lessons_from_claude_code_are_briefed_recalled_and_enforced(codex, dog, 
     assert "/dog:" not in turn.told
     assert "Never touch pushed" in turn.outputs[0] and "generated code" in turn.outputs[1]
     assert sorted(path.name for path in repo.iterdir()) == [".git", "README.md", "a.proto"]
-    assert "has not done what it asks" in turn.told and len(turn.requests) == len(script)
+    assert "not what must follow it" in turn.told and len(turn.requests) == len(script)
 
 
 def test_a_lesson_is_saved_and_found_under_the_sandbox(codex, dog, home, repo):

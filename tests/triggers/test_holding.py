@@ -94,6 +94,15 @@ def test_needs_is_met_by_a_success_since_the_last_edit(dog):
     assert decision(dog, next(commits)) == "deny"
 
 
+def test_a_hold_that_was_obeyed_does_not_let_the_same_call_pass_later(dog):
+    stock({"run": "git push", "needs": "make check"})
+    assert decision(dog, "git push") == "deny"
+    ran(dog, "make check")
+    assert decision(dog, "git push") is None
+    edit(dog, "a.py", event="PostToolUse")
+    assert [decision(dog, "git push") for _ in range(2)] == ["deny", None]
+
+
 def test_then_speaks_once_at_the_end_of_the_turn(dog):
     stock({"edit": "*.proto", "then": "make proto"}, title="Regenerate")
     assert edit(dog, "a.proto") is None

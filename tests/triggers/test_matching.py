@@ -150,6 +150,11 @@ LINES = r"""
 - git commit -m "$(cat message.txt)"
 - git commit --message="$TEXT"
 
+{"run": "git commit", "without": "^fix"}
++ git -C "$DIR" commit -m wip
+- git commit -am "$TEXT"
+- git commit -m"$TEXT"
+
 {"run": "git commit", "with": "(?i)co-authored-by"}
 + git commit -m a -m "Co-Authored-By: b"
 - git commit -m a; echo Co-Authored-By

@@ -7,6 +7,7 @@ import pytest
 
 from dog_memory.cli.start import OFFER, offer
 from dog_memory.core.errors import DogError
+from dog_memory.core.paths import filed_as
 from dog_memory.core.project import Project, find_project
 from dog_memory.core.runners import RUNNERS
 from dog_memory.store.memory import Memory
@@ -95,7 +96,7 @@ def write_session(home, repo, *steps):
         result = {"type": "tool_result", "tool_use_id": call["id"], "is_error": step[2:] == (True,)}
         records.append({"type": "assistant", "message": {"content": [call]}})
         records.append({"type": "user", "message": {"content": [result]}})
-    path = home / ".claude/projects/app/session.jsonl"
+    path = home / ".claude/projects" / filed_as(str(repo)) / "session.jsonl"
     path.parent.mkdir(parents=True)
     common = {"cwd": str(repo), "gitBranch": "topic"}
     path.write_text("".join(json.dumps(each | common) + "\n" for each in records))
@@ -150,6 +151,15 @@ def test_the_offer_comes_once_where_there_are_rules_and_no_learnings(dog, repo):
     assert offered() == ""
     (repo / "AGENTS.md").write_text("Use bun.\n")
     assert [offered(), offered()] == [OFFER, ""]
+
+
+@pytest.mark.parametrize(
+    ("said", "told"), [("No, never use npm here.", OFFER), ("Add a test.", "")]
+)
+def test_a_past_correction_brings_the_offer_too(dog, home, repo, said, told):
+    write_session(home, repo, said)
+    notices = [dog.hook("SessionStart", source="startup").get("systemMessage", "") for _ in "ab"]
+    assert notices == [told, ""]
 
 
 def test_the_manual_names_every_runner():

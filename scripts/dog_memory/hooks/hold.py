@@ -5,20 +5,20 @@ What a session has done is kept as checksums, one event a line: never a command 
 
 from __future__ import annotations
 
+import json
 import os
 
 from dog_memory.core.paths import name_for
+from dog_memory.core.text import fit, one_line, printable, shorten
 from dog_memory.hooks.event import ConversationLog
 from dog_memory.triggers.active import lessons_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from dog_memory.hooks.event import Answer, Event
     from dog_memory.triggers.active import Lesson
     from dog_memory.triggers.calls import Attempt
-    from dog_memory.triggers.matching import Trigger
+    from dog_memory.triggers.matching import Fired, History, Trigger
 
 _HOLDS, _HISTORY = "holds", "history"
 _ROOM = 8000
@@ -39,20 +39,24 @@ def before_call(event: Event) -> Answer:
         return {}
     from dog_memory.triggers.matching import History, firing
 
-    fired = firing(_triggers_of(lessons), _call_of(event), History(_log(event, _HISTORY).keys()))
-    return _hold(event, lessons, fired) if fired else {}
+    history = History(_log(event, _HISTORY).keys())
+    fired = firing(_triggers_of(lessons), _call_of(event), history)
+    return _hold(event, lessons, fired, history) if fired else {}
 
 
-def _hold(event: Event, lessons: list[Lesson], fired: dict[Trigger, list[Any]]) -> Answer:
+def _hold(event: Event, lessons: list[Lesson], fired: Fired, history: History) -> Answer:
     from dog_memory.store import usage
 
-    past, call = set(_log(event, _HOLDS).keys()), _name_of_call(event)
+    # A command is the same under another description or timeout.
+    given = event.text("tool_input", "command").strip() or _member(event, "tool_input")
+    past, call = set(_log(event, _HOLDS).keys()), name_for(json.dumps(given, sort_keys=True))
     held, repeated, overruled, noted = [], [], set(), []
     for trigger, steps in fired.items():
         whose, fields = f"{event.agent_id} {trigger.entry_id}", trigger.fields
         is_about_files = "edit" in fields and "adds" not in fields and not fields.get("strict")
         freed = [f"free {name_for(f'{whose} {step.path}')}" for step in steps if is_about_files]
-        this = name_for(f"{whose} {call}")
+        # Once the agent has run what a call needs, sending that call again is no overruling.
+        this = name_for(f"{whose} {call} {history.runs[trigger.key]}")
         if f"held {this}" not in past and not (freed and past.issuperset(freed)):
             held.append(trigger)
             noted.append(f"held {this}")
@@ -116,11 +120,8 @@ def on_stop(event: Event) -> Answer:
         return {}
     usage.note(usage.HELD, list({trigger.entry_id for trigger in due}))
     reason, titles = _told(lessons, due, _OWED)
-    return {
-        "decision": "block",
-        "reason": reason,
-        "systemMessage": f"dog reminded the agent: {titles}",
-    }
+    notice = f"dog reminded the agent: {titles}"
+    return {"decision": "block", "reason": reason, "systemMessage": notice}
 
 
 def _triggers_of(lessons: list[Lesson]) -> list[Trigger]:
@@ -132,21 +133,13 @@ def _triggers_of(lessons: list[Lesson]) -> list[Trigger]:
 def _call_of(event: Event, old: str | None = None) -> Attempt:
     from dog_memory.triggers.calls import Attempt
 
-    project = event.project()
-    cwd = event.text("cwd") or os.getcwd()
-    return Attempt(project, event.tool, _member(event, "tool_input"), cwd, old=old)
-
-
-def _name_of_call(event: Event) -> str:
-    """A command is the same under another description or timeout."""
-    given = _member(event, "tool_input")
-    return name_for(event.text("tool_input", "command").strip() or repr(sorted(given.items())))
+    given, cwd = _member(event, "tool_input"), event.text("cwd") or os.getcwd()
+    return Attempt(event.project(), event.tool, given, cwd, old=old)
 
 
 def _told(lessons: list[Lesson], triggers: list[Trigger], closing: str) -> tuple[str, str]:
     """The lessons of `triggers` for the model, and their titles in one line for the user."""
     from dog_memory.core.clock import day
-    from dog_memory.core.text import fit, one_line, printable, shorten
     from dog_memory.recall.render import defused
     from dog_memory.triggers.trigger import advice_for
 

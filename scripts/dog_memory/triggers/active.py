@@ -10,6 +10,7 @@ import os
 
 from dog_memory.core.files import signature
 from dog_memory.core.paths import cache_path, dog_home, name_for
+from dog_memory.core.text import shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,17 +44,13 @@ def lessons_for(project: Project) -> list[Lesson]:
 def _derive(project: Project, path: str, identity: list[object]) -> list[Lesson]:
     from dog_memory.core.jsonl import write_json
     from dog_memory.core.settings import Settings
-    from dog_memory.core.text import shorten
     from dog_memory.store.memory import LEARNINGS, Memory
     from dog_memory.store.mirror import Patience
     from dog_memory.triggers.trigger import readable_in
 
     # Each signature is taken before what it stands for is read.
-    first = (
-        dog_home("config.json"),
-        dog_home("projects"),
-        os.path.join(project.common_dir, "config"),
-    )
+    git_config = os.path.join(project.common_dir, "config")
+    first = (dog_home("config.json"), dog_home("projects"), git_config)
     sources = {each: signature(each) for each in first if os.path.isabs(each)}
     memory = Memory(project, Patience(_LOCK_SECONDS, _INDEXING_SECONDS))
     sources = {each: signature(each) for each in memory.watched_paths()} | sources

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
 _MOST_CHANGES = 2000
-_LONGEST_PATH = 4096
+_LONGEST_PATH, _DEEPEST = 4096, 50
 _LARGEST_FILE = 20_000_000
 _POWERSHELL = {
     "Remove-Item": "rm", "del": "rm", "Copy-Item": "cp", "Move-Item": "mv", "Out-File": "tee",
@@ -103,7 +103,7 @@ class Attempt:
             if not streams.outputs:
                 echoed.append(command.output_text() or "")
             # What a pipeline writes counts as written first: in `make | tee log`, make came last.
-            for path, new, old in _written_by(command, echoed):
+            for path, new, old in islice(_written_by(command, echoed), self._room):
                 self.steps[start:start] = self._changes(self._named(command.path(path)), new, old)
             if words and streams not in dogs:
                 self.steps.append(command)
@@ -114,8 +114,7 @@ class Attempt:
 
     def _named(self, path: str) -> list[str]:
         """The paths that a shell makes of `path`. A glob also stands for itself."""
-        is_glob = ("*" in path or "?" in path) and len(path) < _LONGEST_PATH
-        if not (is_glob and self._room > 0 and self._project.relative(path)):
+        if not (("*" in path or "?" in path) and self._project.relative(path)):
             return [path]
         from glob import iglob
 
@@ -124,12 +123,9 @@ class Attempt:
     def _changes(self, paths: list[str], new: str | None, old: str | None) -> list[Change]:
         """One for each name that a path has in the project or its worktrees, following links."""
         new = None if paths[0].endswith("/") else new
-        paths = [
-            x
-            for x in paths[: self._room]
-            if os.path.isabs(x) and is_path(x) and len(x) < _LONGEST_PATH
-        ]
+        paths = paths[: self._room]
         self._room -= len(paths)
+        paths = [x for x in paths if os.path.isabs(x) and is_path(x) and x.count("/") < _DEEPEST]
         changes = {}
         for path in (*paths, *map(os.path.realpath, paths)):
             checkout = checkout_at(os.path.dirname(path))
@@ -160,7 +156,7 @@ def values_of(option: str, words: list[Word]) -> list[str]:
     for word, following in zip(words, [*words[1:], ""]):
         name, equals, value = word.partition("=")
         if wildcard(option, name):
-            values.append(value if equals else following)
+            values.append(value if equals else word[len(word.head or word) :] or following)
         elif len(option) == 2 and option[1] in short_options(word):
             values.append(word.partition(option[1])[2] or following)
     return values
@@ -252,7 +248,7 @@ def _edited_in_place(command: Command) -> list[Write]:
 
 def _files(command: Command, words: list[Word]) -> list[str]:
     """The paths among `words`, with a glob for those that `find -exec` or `xargs` will supply."""
-    names = [word.value for word in words[:_MOST_CHANGES] if not word.startswith("-")]
+    names = [x.value for x in words[:_MOST_CHANGES] if x[:1] != "-" and len(x) < _LONGEST_PATH]
     wrapper, paths = command.wrapper, [path for name in names for path in alternatives(name)]
     if not wrapper or wrapper.program not in ("find", "xargs"):
         return paths

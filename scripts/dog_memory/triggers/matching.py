@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import time
+from collections import Counter
 from functools import cache, cached_property
 from itertools import dropwhile
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
     # Each key that a trigger has, with a list; `branch` and `strict` have a single value.
     Fields = dict[str, Any]
+    Fired = dict["Trigger", list[Any]]  # With the steps that each fires on.
 
 ANY_OPERANDS, NO_MORE = ["..."], ["$"]
 # Up to this many letters after one dash are read as options that were joined, as in `-rf`.
@@ -48,6 +50,7 @@ class History:
 
     def __init__(self, events: Iterable[str] = ()) -> None:
         self.ran: set[str] = set()  # Since the last edit.
+        self.runs: Counter[str] = Counter()
         self.owed: set[str] = set()
         self._changed: set[str] = set()  # In this turn.
         self.take(events)
@@ -64,6 +67,7 @@ class History:
             elif event in ("ran", "changed"):
                 (self.ran if event == "ran" else self._changed).add(key)
                 self.owed.discard(key)
+                self.runs[key] += 1
 
 
 class Trigger:
@@ -137,8 +141,8 @@ class Trigger:
 
 def firing(
     triggers: Iterable[Trigger], call: Attempt, history: History, reminders: bool = False
-) -> dict[Trigger, list[Any]]:
-    """The triggers that hold the call, or else the `reminders` that it sets off, with their steps.
+) -> Fired:
+    """The triggers that hold the call, or else the `reminders` that it sets off.
 
     However many are slow, few are waited for again.
     """
@@ -150,11 +154,11 @@ def firing(
             if steps := trigger.fires_on(call, history):
                 fired[trigger] = steps
         except TooSlowError:
-            from contextlib import suppress
-
             stopped += 1
-            with suppress(OSError):
+            try:
                 append_quickly(trigger.slow_mark(), b"")
+            except OSError:
+                pass
     return fired
 
 
@@ -256,9 +260,8 @@ def _is_program(name: str, command: Command) -> bool:
 
 def _questions(arguments: list[Word]) -> set[str]:
     """The options that only ask a program about itself. `add x --version 2` chooses a version."""
-    versions = values_of("--version", arguments)
-    is_asked = arguments[:1] == ["--version"] or any(each[:1] in ("", "-") for each in versions)
-    return {"--help", "-help", "--version" if is_asked else "--help"}.intersection(arguments)
+    is_choice = any(each[:1] not in ("", "-") for each in values_of("--version", arguments[1:]))
+    return {"--help", "-help", *([] if is_choice else ["--version"])}.intersection(arguments)
 
 
 def _has_option(option: str, words: list[Word]) -> bool:
@@ -292,16 +295,17 @@ def _has_operands(wanted: list[list[str]], operands: Iterable[tuple[str, bool]])
 
     def past_gaps(places: set[int]) -> set[int]:
         for at in gaps:
-            places |= {at + 1} if at in places else set()
+            if at in places:
+                places.add(at + 1)
         return places
 
     places = past_gaps({0})  # How many of the words may have been matched so far.
     for text, is_sure in operands:
-        waiting = places - {len(words)}
-        taken = {at for at in waiting if any(_is_operand(each, text) for each in words[at])}
-        # Before a `$`, a word that fits is no option's value: `push -u origin x` is not `push * $`.
-        skipped = set() if is_sure else places - taken if is_closed else places
-        places = past_gaps({at + 1 for at in taken} | places.intersection(gaps) | skipped)
+        taken = {at for at in places - {len(words)} if any(_is_operand(x, text) for x in words[at])}
+        kept = places.intersection(gaps)
+        if not is_sure:  # Before a `$` it is taken if it fits: `push -u origin x` is no `push * $`.
+            kept |= places - taken if is_closed else places
+        places = past_gaps(kept | {at + 1 for at in taken})
     return len(words) in places
 
 
@@ -333,9 +337,12 @@ def _hides_text(command: Command, patterns: list[str]) -> bool:
     Only the options that the patterns name count; if they name none, all after the subcommand.
     """
     named = [x for text in patterns for word in words_of(text) for x in word if x.startswith("-")]
-    later = dropwhile(lambda word: not word[:1].isalpha(), command.words[1:])
-    options = named or {word.head.partition("=")[0] for word in later if word.startswith("-")}
-    values = (value for option in options for value in values_of(option, command.words))
+    later = list(dropwhile(lambda word: not word[:1].isalpha(), command.words[1:]))
+    values = (
+        [x for each in named for x in values_of(each, command.words)]
+        if named
+        else values_of("-*", later)
+    )
     return any(value.startswith(("$", "`")) for value in values)
 
 

@@ -106,8 +106,7 @@ class Replay:
 
     def __init__(self, entry: Entry) -> None:
         self.triggers = [Trigger(fields) for fields in readable_in(entry)]
-        self.held = 0
-        self.calls = 0
+        self.held = self.calls = 0
         self.examples: list[str] = []
         self.is_whole = True  # False if there was no time for the older sessions.
 
@@ -120,12 +119,8 @@ class Replay:
             self.examples += [] if shown in self.examples else [shown]
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "held": self.held,
-            "calls": self.calls,
-            "examples": self.examples,
-            "whole": self.is_whole,
-        }
+        counts = {"held": self.held, "calls": self.calls}
+        return {**counts, "examples": self.examples, "whole": self.is_whole}
 
     def lines(self) -> list[str]:
         if not self.calls:
