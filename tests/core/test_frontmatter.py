@@ -46,6 +46,7 @@ def test_lists_are_read_in_every_style(written):
     [
         *("dog: false # mine", "Dog: 'No'", "dog:false", "dog:\n  off", "# a\n  dog: false"),
         *('{"title": "A, b", "dog":false}', "{\n  tags: [a],\n  dog: false\n}", "dog: !!bool no"),
+        "{dog: !!bool 'false'}",
         *("title: 'open\ndog: false", "tags: [open\ndog: false", "a: b\r\ndog: false\r"),
     ],
 )
@@ -56,6 +57,10 @@ def test_every_spelling_of_the_opt_out_counts(block):
 @pytest.mark.parametrize("block", ["pet:\n  dog: false", "{pet: {dog: false}}", "# dog: false"])
 def test_another_fields_dog_is_no_opt_out(block):
     assert not frontmatter.opts_out(fields(block))
+
+
+def test_a_hash_at_the_end_of_a_word_starts_no_comment():
+    assert fields("tags: [C# basics, F#]")["tags"] == ["C# basics", "F#"]
 
 
 def test_nested_fields_and_toml():

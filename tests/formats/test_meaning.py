@@ -96,6 +96,15 @@ def test_raised_lowered_and_struck_text_does_not_fuse(read):
         assert read(runs).splitlines()[-1] == meant
 
 
+def test_a_power_stays_one_when_it_is_struck_raised_by_hand_or_in_code():
+    spellings = {"~": WORD["~"], "both": WORD["~"] + WORD["^"], "up": '<w:position w:val="8"/>'}
+    runs = [("~", 10), ("both", 6), ("", " 10"), ("up", 9)]
+    body = joined("<r><rPr>{}</rPr><t>{}</t></r>", spellings, runs)
+    markup = "<s>10<sup>6</sup></s> 10<sup>9</sup>"
+    assert text_of("a.docx", docx(body)) == html(markup) == "~~10^6~~ 10^9\n"
+    assert html("<pre>10<sup>6</sup> <s>80</s>443</pre>") == "```\n10^6 ~~80~~443\n```\n"
+
+
 def omml(element, **parts):
     inside = "".join(f"<m:{name}>{xml}</m:{name}>" for name, xml in parts.items())
     return f"<m:{element}>{inside}</m:{element}>"

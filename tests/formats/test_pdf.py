@@ -56,6 +56,15 @@ def test_a_table_comes_row_by_row_with_cells_under_their_headings():
 
 
 @needs_poppler
+def test_a_power_does_not_fuse_and_the_same_digits_elsewhere_stay():
+    def shifted(text, rise):
+        return f") Tj /F 8 Tf {rise} Ts ({text}) Tj /F 12 Tf 0 Ts ("
+
+    words = f"Room 106 takes 10{shifted(6, 4)} l of H{shifted(2, -2)}O"
+    assert text_from_bytes("a.pdf", pdf(words)) == "Room 106 takes 10^6 l of H₂O\n"
+
+
+@needs_poppler
 def test_columns_of_prose_come_one_after_the_other():
     line = "this is line {} of the {} column of the page"
     text = placed([(line.format(n, "left"), line.format(n, "right")) for n in range(8)], 280)

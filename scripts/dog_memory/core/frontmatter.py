@@ -19,13 +19,14 @@ _OPENING = re.compile(r"\s*(---|\+\+\+)")
 _CLOSING = re.compile(r"[\r\n](?:---|\+\+\+|\.\.\.(?!\S))[^\r\n]*(?:\r\n?|\n|$)")
 _KEY = re.compile(r"""["']?(\w[\w .-]{0,60}?)["']?[ \t]{0,9}[:=]""")
 _NESTED_KEY = re.compile(r"""["']?[\w .-]{1,60}["']?:(?!\S)""")
-_ANCHORS_AND_TAGS = re.compile(r"(?:(?:&|!!)\w+(?:\s+|$))*")
+_ANCHORS_AND_TAGS = re.compile(r"(?:(?:&\w+|!!\w+|!)(?:\s+|$))*")
 _BLOCK_SCALAR = re.compile(r"[|>][-+0-9]{0,2}(?:\s+#.*)?")
 _COMMENT = re.compile(r"(?<!\S)#.*")
 _QUOTED = r'''"""(?s:.*?)"""|"(?:[^"\\]|\\(?s:.))*"|'(?:[^']|'')*\''''
 _WHOLLY_QUOTED = re.compile(rf"({_QUOTED})(?:[ \t]+#.*)?(?:\n[ \t]*(?:#.*)?)*[ \t]*")
 _FLOW_TOKEN = re.compile(
-    rf"#\s.*|[\[\]{{}},]|({_QUOTED}|[^\s\[\]{{}},](?:[^\[\]{{}},:#]|:(?!\s)|#(?!\s))*)(:?)"
+    rf"#\s.*|!!?\w*\s|[\[\]{{}},]"
+    rf"|({_QUOTED}|[^\s\[\]{{}},](?:[^\[\]{{}},:#]|:(?!\s)|(?<!\s)#|#(?=\S))*)(:?)"
 )
 _FLOW_END = re.compile(r"[\]}](?:\s+#.*|\s*)$")
 _ESCAPE = re.compile(r"\\(?:x([0-9A-Fa-f]{2})|U(000[0-9A-Fa-f]{5})|\n\s*|( )|.)")

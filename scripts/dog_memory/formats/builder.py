@@ -17,8 +17,6 @@ from dog_memory.core.text import counted, decode
 MEGABYTE = 1024 * 1024
 MAX_TEXT = 20 * MEGABYTE
 MAX_UNPACKED = 100 * MEGABYTE
-TOO_MUCH_TEXT = f"over the limit of {MAX_TEXT // MEGABYTE} MB of text; split it"
-TOO_LARGE = f"over the limit of {MAX_UNPACKED // MEGABYTE} MB unpacked; split it"
 ENCRYPTED = "encrypted; save a copy without the password or DRM"
 
 # The styles that change what text means. What is deleted, or is no part of the text, is GONE.
@@ -47,6 +45,16 @@ class NeedsPdfReader(Unreadable):
 
 def damaged(detail: str) -> Unreadable:
     return Unreadable(f"damaged ({detail}); open it and save it again")
+
+
+def check_text_size(size: int) -> None:
+    if size > MAX_TEXT:
+        raise Unreadable(f"over the limit of {MAX_TEXT // MEGABYTE} MB of text; split it")
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED:
+        raise Unreadable(f"over the limit of {MAX_UNPACKED // MEGABYTE} MB unpacked; split it")
 
 
 def plain_text(data: bytes, encoding: str | None) -> str:
@@ -103,6 +111,21 @@ def operand(text: str) -> str:
     return text if re.fullmatch(r"[-−+]?[\d.]*|[^\W\d]+|\([^()]*\)|.", text) else f"({text})"
 
 
+def nested(outer: str, inner: str) -> str:
+    """The style of text that has both. A power in struck text is still a power."""
+    return outer + inner if outer == STRUCK and inner in SMALL_DIGITS else inner or outer
+
+
+def line_of(runs: list[tuple[str, str]]) -> str:
+    """Texts, each with its style, as one."""
+    if len(runs) == 1 and not runs[0][1]:
+        return runs[0][0]
+    out = TextBuilder()
+    for run in runs:
+        out.write(*run)
+    return out.text().removeprefix("\\").rstrip()
+
+
 def styled(text: str, style: str, before: str, after: str) -> str:
     """`text` spelled so that its style shows, and it does not fuse with the characters around."""
     words = text.strip()
@@ -136,6 +159,8 @@ class TextBuilder:
         """Continue the paragraph. Line ends in `text` count as spaces."""
         if style == GONE or not text:
             return
+        if style in (STRUCK + RAISED, STRUCK + LOWERED):
+            text, style = styled(text, style[-1], "", ""), STRUCK
         if self._styled and style != self._style:
             self._end_style("" if style else text)
         if style:
@@ -243,8 +268,7 @@ class TextBuilder:
     def _hold(self, held: list[str], text: str) -> None:
         held.append(text)
         self._held_size += len(text)
-        if self._held_size > MAX_TEXT:
-            raise Unreadable(TOO_MUCH_TEXT)
+        check_text_size(self._held_size)
 
     def _end_style(self, after: str = "") -> None:
         if self._styled:
@@ -276,8 +300,7 @@ class TextBuilder:
         text = (self._gap if self._size else self._gap.lstrip("\n")) + text
         self._size += len(text)
         self._line_length += len(text)
-        if self._size > MAX_TEXT:
-            raise Unreadable(TOO_MUCH_TEXT)
+        check_text_size(self._size)
         self._out.write(text)
 
 

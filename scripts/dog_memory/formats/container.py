@@ -6,6 +6,7 @@ transitional Office files read alike.
 
 from __future__ import annotations
 
+import functools
 import io
 import posixpath
 import zipfile
@@ -17,12 +18,10 @@ from xml.parsers import expat
 from dog_memory.core.text import decode, normalized
 from dog_memory.formats.builder import (
     ENCRYPTED,
-    MAX_TEXT,
-    MAX_UNPACKED,
     MEGABYTE,
-    TOO_LARGE,
-    TOO_MUCH_TEXT,
     Unreadable,
+    check_text_size,
+    check_unpacked_size,
     damaged,
     operand,
 )
@@ -67,8 +66,7 @@ class Archive:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except ZIP_ERRORS:
             raise damaged("not a whole zip file") from None
-        if sum(part.file_size for part in self._zip.infolist()) > MAX_UNPACKED:
-            raise Unreadable(TOO_LARGE)
+        check_unpacked_size(sum(part.file_size for part in self._zip.infolist()))
         self._parts = {_key(_name_of(part)): part for part in self._zip.infolist()}
         self._unpacked = 0
 
@@ -84,8 +82,7 @@ class Archive:
             yield from (attributes for tag, attributes, _ in self.tags(name) if tag == wanted)
 
     def read(self, name: str) -> bytes:
-        if self._part(name).file_size > MAX_TEXT:
-            raise Unreadable(TOO_MUCH_TEXT)
+        check_text_size(self._part(name).file_size)
         return b"".join(self._chunks(name))
 
     def _part(self, name: str) -> zipfile.ZipInfo:
@@ -106,8 +103,7 @@ class Archive:
             with self._zip.open(part) as file:
                 while chunk := file.read(CHUNK_BYTES):
                     self._unpacked += len(chunk)
-                    if self._unpacked > MAX_UNPACKED:
-                        raise Unreadable(TOO_LARGE)
+                    check_unpacked_size(self._unpacked)
                     yield chunk
         except ZIP_ERRORS:
             raise damaged("a part does not unpack as its header says") from None
@@ -132,14 +128,12 @@ def _key(name: str) -> str:
 
 def _stream_tags(chunks: Iterable[bytes], hollow: Collection[str] = ()) -> Iterator[Tag]:
     """Every tag in order. Elements named in `hollow` are reported without their content."""
-    collector = _Collector(hollow)
+    collector, fed, parsed = _Collector(hollow), 0, 0
     parser = expat.ParserCreate()
     parser.buffer_text = True
-    parser.StartElementHandler = collector.start
-    parser.EndElementHandler = collector.end
+    parser.StartElementHandler, parser.EndElementHandler = collector.start, collector.end
     parser.CharacterDataHandler = collector.add_text
     parser.StartDoctypeDeclHandler = _refuse_definitions
-    fed = parsed = 0
     try:
         for chunk in chunks:
             parser.Parse(chunk, False)
@@ -150,12 +144,55 @@ def _stream_tags(chunks: Iterable[bytes], hollow: Collection[str] = ()) -> Itera
                 raise damaged(f"an XML tag is over {MAX_TAG_BYTES // MEGABYTE} MB long")
             if len(parser.intern) > MAX_NAMES:
                 raise damaged(f"its XML has over {MAX_NAMES} different names")
+            check_text_size(collector.text.tell())
             yield from collector.tags[:-1]
             del collector.tags[:-1]
         parser.Parse(b"", True)
     except expat.ExpatError as error:
         raise damaged(f"invalid XML: {expat.ErrorString(error.code)}") from None
     yield from collector.tags
+
+
+class _Collector:
+    """Gathers tags. The last one is not complete, since more text may follow it."""
+
+    def __init__(self, hollow: Collection[str]) -> None:
+        self.tags: list[Tag] = []
+        self.text = io.StringIO()
+        self._hollow = hollow
+        self._depth = self._hollow_depth = 0  # the second of a hollow element that is open
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise damaged(f"its XML is nested over {MAX_DEPTH} levels deep")
+        if not self._hollow_depth:
+            name, local = _local(name), {}
+            for key, value in attributes.items():
+                if ":" in key or key not in local:  # of `id` and `r:id`, the link is wanted
+                    local[_local(key)] = value
+            self._add((name, local, ""))
+            self._hollow_depth = self._depth if name in self._hollow else 0
+
+    def end(self, name: str) -> None:
+        if self._hollow_depth in (0, self._depth):
+            self._hollow_depth = 0
+            self._add(("/" + _local(name), {}, ""))
+        self._depth -= 1
+
+    def add_text(self, text: str) -> None:
+        if not self._hollow_depth:
+            self.text.write(text)
+
+    def _add(self, tag: Tag) -> None:
+        if self.text.tell():
+            self.tags[-1], self.text = (*self.tags[-1][:2], self.text.getvalue()), io.StringIO()
+        self.tags.append(tag)
+
+
+@functools.lru_cache(MAX_NAMES)
+def _local(name: str) -> str:
+    return name if name.startswith("xmlns") else name.rpartition(":")[2]
 
 
 def whole_number(text: str | None, default: int = 0) -> int:
@@ -215,53 +252,3 @@ def _formula(name: str, operands: list[str], settings: dict[str, str]) -> str:
 def _refuse_definitions(_name: str, _system: str | None, _public: str | None, inline: int) -> None:
     if inline:
         raise damaged("its XML defines entities, which could expand without limit")
-
-
-class _LocalNames(dict[str, str]):
-    def __missing__(self, name: str) -> str:
-        self[name] = name if name.startswith("xmlns") else name.rpartition(":")[2]
-        return self[name]
-
-
-class _Collector:
-    """Gathers tags. The last one is not complete, since more text may follow it."""
-
-    def __init__(self, hollow: Collection[str]) -> None:
-        self.tags: list[Tag] = []
-        self._hollow, self._local = hollow, _LocalNames()
-        self._text: list[str] = []
-        self._text_size = self._depth = 0
-        self._hollow_depth = 0  # that of the hollow element being passed over, if any
-
-    def start(self, name: str, attributes: dict[str, str]) -> None:
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise damaged(f"its XML is nested over {MAX_DEPTH} levels deep")
-        if not self._hollow_depth:
-            name, local = self._local[name], {}
-            for key, value in attributes.items():
-                if ":" in key or key not in local:  # of `id` and `r:id`, the link is wanted
-                    local[self._local[key]] = value
-            self._begin((name, local, ""))
-            if name in self._hollow:
-                self._hollow_depth = self._depth
-
-    def end(self, name: str) -> None:
-        if self._hollow_depth == self._depth:
-            self._hollow_depth = 0
-        self._depth -= 1
-        if not self._hollow_depth:
-            self._begin(("/" + self._local[name], {}, ""))
-
-    def add_text(self, text: str) -> None:
-        if not self._hollow_depth:
-            self._text.append(text)
-            self._text_size += len(text)
-            if self._text_size > MAX_TEXT:
-                raise Unreadable(TOO_MUCH_TEXT)
-
-    def _begin(self, tag: Tag) -> None:
-        if self._text:
-            self.tags[-1] = (*self.tags[-1][:2], "".join(self._text))
-            self._text, self._text_size = [], 0
-        self.tags.append(tag)

@@ -21,7 +21,9 @@ from dog_memory.formats.builder import (
     TextBuilder,
     Unreadable,
     damaged,
+    nested,
     plain_text,
+    styled,
     without_pictures,
 )
 from dog_memory.formats.container import (
@@ -157,7 +159,9 @@ class _Page:
                 self._out.add_code("".join(code or ()))
                 code = [] if tag == "pre" else None
             elif code is not None:
-                code.append("\n" if tag in ("br", "/div") else text)
+                style = self._styles[-1].removeprefix(STRUCK) or self._styles[-1]
+                shown = styled(text, style, "", "") if text and style else text
+                code.append("\n" if tag in ("br", "/div") else shown)
             elif text:
                 self._add_text(text)
             else:
@@ -186,7 +190,7 @@ class _Page:
         while names[-1] in ENDS.get(tag, ()):
             del names[-1], styles[-1]
         own = self._style_in(attributes) if attributes else ""
-        style = GONE if GONE in (styles[-1], own) else STYLES.get(tag) or own or styles[-1]
+        style = GONE if GONE in (styles[-1], own) else nested(styles[-1], STYLES.get(tag) or own)
         is_seen = style != GONE or (styles[-1] != GONE and tag in ("td", "th", "tr"))
         if len(names) > MAX_DEPTH:  # old pages leave tags open by the thousand
             del names[1], styles[1]

@@ -10,12 +10,12 @@ from datetime import datetime, timedelta
 from dog_memory.formats.builder import (
     HIDDEN,
     LOWERED,
-    MAX_TEXT,
     RAISED,
     STRUCK,
-    TOO_MUCH_TEXT,
     TextBuilder,
-    Unreadable,
+    check_text_size,
+    line_of,
+    nested,
 )
 from dog_memory.formats.container import Archive, Tag, equation, resolve, skip, whole_number, within
 
@@ -24,6 +24,7 @@ from dog_memory.formats.container import Archive, Tag, equation, resolve, skip, 
 HOLLOW = {"del", "moveFrom", "pPrChange", "rPrChange", "tcPrChange", "rt", "timing"}
 SHEET_HOLLOW = {"rPh", "extLst"}  # extensions reuse the names of cell tags
 MEANINGFUL = {"strike", "dstrike", "vanish", "vertAlign", "baseline"}  # of a run's properties
+POSITIONS = {"superscript": RAISED, "subscript": LOWERED}
 OFF = ("0", "false", "off", "noStrike")
 CHARACTERS = {"t", "tab", "ptab", "noBreakHyphen", "sym", "checkBox"}
 # What the codes of the fonts Symbol and Wingdings show.
@@ -33,6 +34,7 @@ SYMBOLS = {
 }
 NOTES = {f"{kind}Reference": kind for kind in ("footnote", "endnote", "comment")}
 BODY_OUTLINE_LEVEL = 9
+RAISED_HALF_POINTS = 6
 # The attribute by which each kind of graphic links to the part with its text.
 GRAPHIC_LINKS = {"relIds": "dm", "chart": "id"}
 SHARED_TAGS = {"/p", "br", "cr", "tr", "tc", "/tr", "oMath", *GRAPHIC_LINKS}
@@ -112,13 +114,12 @@ def _style(run: dict[str, str]) -> str:
     """What the properties of a run mean for its text, in any of the three programs."""
     if MEANINGFUL.isdisjoint(run):
         return ""
-    for name, style in (("vanish", HIDDEN), ("strike", STRUCK), ("dstrike", STRUCK)):
-        if run.get(name, "0") not in OFF:
-            return style
+    if run.get("vanish", "0") not in OFF:
+        return HIDDEN
+    is_struck = any(run.get(name, "0") not in OFF for name in ("strike", "dstrike"))
     shift = run.get("baseline", "").strip("0.%")
-    if shift or run.get("vertAlign") in ("superscript", "subscript"):
-        return LOWERED if shift.startswith("-") or run.get("vertAlign") == "subscript" else RAISED
-    return ""
+    position = POSITIONS.get(run.get("vertAlign", "")) or (shift and RAISED)
+    return nested(STRUCK if is_struck else "", LOWERED if shift.startswith("-") else position)
 
 
 def _add_shared_tag(out: TextBuilder, part: Part, tag: Tag, tags: Iterator[Tag]) -> None:
@@ -224,6 +225,9 @@ class _Word:
                 out.write(text if name == "t" else _character(tag, tags), style)
             elif name in ("r", "rPr"):
                 run = self._properties(tags, name, "rStyle") if name == "rPr" else {}
+                # Text that was raised by hand, and not merely nudged into line.
+                if whole_number(run.get("position")) >= RAISED_HALF_POINTS:
+                    run["vertAlign"] = "superscript"
                 style = _style({**paragraph, **run})
             elif name in ("p", "pPr"):
                 paragraph = self._start_paragraph(out, tags) if name == "pPr" else {}
@@ -257,7 +261,7 @@ class _Word:
         style = self._properties(tags, "style", "basedOn")
         if named := re.fullmatch(r"title|heading ([1-9])", style.get("name", "").lower()):
             style["outlineLvl"] = str(int(named[1] or 1) - 1)
-        return {key: style[key] for key in (*MEANINGFUL, "outlineLvl") if key in style}
+        return {key: style[key] for key in (*MEANINGFUL, "outlineLvl", "numId") if key in style}
 
     def _start_paragraph(self, out: TextBuilder, tags: Iterator[Tag]) -> dict[str, str]:
         """Gives its style's properties. Any others of a run are only those of its end mark."""
@@ -380,8 +384,7 @@ def _texts(part: Part) -> Iterator[tuple[str, str]]:
         if name in ("si", "comment"):
             text = _rich_text(within(tags, name))
             size += len(text) + len("<si/>")  # so that empty strings too have a limit
-            if size > MAX_TEXT:
-                raise Unreadable(TOO_MUCH_TEXT)
+            check_text_size(size)
             yield attributes.get("ref", ""), text
 
 
@@ -394,12 +397,7 @@ def _rich_text(tags: Iterator[Tag]) -> str:
             style = ""
         elif name == "rPr":
             style = _style(_values(tags, name))
-    if len(runs) == 1 and not runs[0][1]:
-        return runs[0][0]
-    out = TextBuilder()
-    for run in runs:
-        out.write(*run)
-    return out.text().removeprefix("\\").rstrip()
+    return line_of(runs)
 
 
 def _unescape(text: str) -> str:

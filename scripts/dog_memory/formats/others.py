@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import tempfile
 import textwrap
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from html import unescape
+from pathlib import Path
 
 from dog_memory.core.programs import find_program, run
 from dog_memory.core.text import decode, shorten
@@ -16,14 +19,15 @@ from dog_memory.formats.builder import (
     GONE,
     HIDDEN,
     LOWERED,
-    MAX_TEXT,
     RAISED,
     STRUCK,
-    TOO_MUCH_TEXT,
     NeedsPdfReader,
     TextBuilder,
     Unreadable,
+    check_text_size,
     damaged,
+    line_of,
+    nested,
     plain_text,
     with_plain_newlines,
     without_pictures,
@@ -35,11 +39,23 @@ HOLLOW = {
     *("tracked-changes", "scripts", "script", "binary-data", "ruby-text", "note-citation"),
     *("page-number", "page-count", "covered-table-cell"),
 }
+MEANINGFUL = ("text-position", "text-line-through-style", "display")  # of a style's properties
+LAYOUT = {
+    **dict.fromkeys(["/p", "/h"], TextBuilder.end_paragraph),
+    "list-item": TextBuilder.mark_list_item,
+    "line-break": TextBuilder.break_line,
+    "table-row": TextBuilder.start_row,
+    "/table-row": TextBuilder.end_row,
+}
 SET_ASIDE = {"note": "Notes", "annotation": "Comments"}
 DRAWINGS = {"frame", "custom-shape", "rect", "ellipse", "circle", "line", "connector", "caption"}
 MAX_VALUES = 2_000_000  # json builds an object for each, many times the size of its text
 TIME_LIMIT = 60
 COPYING_FORBIDDEN = 3  # pdftotext's exit status
+PDF_WORD = re.compile(
+    rb'xMin="([-\d.]+)" yMin="([-\d.]+)" xMax="([-\d.]+)" yMax="([-\d.]+)">([^<]*)'
+)
+PlacedWord = tuple[float, float, list[tuple[str, str]]]  # its foot, its left edge and its runs
 
 
 def read_odt(data: bytes, _encoding: str | None) -> str:
@@ -61,7 +77,7 @@ class _OpenDocument:
     def __init__(self, archive: Archive) -> None:
         self.asides = {name: TextBuilder() for name in SET_ASIDE}
         self._archive = archive
-        self._named: dict[str, str] = {}
+        self._named: dict[str, dict[str, str]] = {}
 
     def text(self, tags: Iterator[Tag], style: str = "") -> tuple[str, str]:
         """The text up to the end of the open element, and the words that follow that end."""
@@ -88,10 +104,8 @@ class _OpenDocument:
                 styles.pop()
             else:
                 return out.text(), text
-            if name == "/table-row":
-                out.end_row()
-            elif name in ("/p", "/h"):
-                out.end_paragraph()
+            if name in LAYOUT:
+                LAYOUT[name](out)
             open_paragraphs += (name in ("p", "h")) - (name in ("/p", "/h"))
             if open_paragraphs:
                 out.write(text, styles[-1])
@@ -100,14 +114,8 @@ class _OpenDocument:
     def _add_start(self, out: TextBuilder, name: str, given: dict[str, str], style: str) -> None:
         if name == "h" or (name == "p" and given.get("style-name") == "Title"):
             out.mark_heading(whole_number(given.get("outline-level"), 1))
-        elif name == "list-item":
-            out.mark_list_item()
         elif name in ("s", "tab"):
             out.write(" ", style)
-        elif name == "line-break":
-            out.break_line()
-        elif name == "table-row":
-            out.start_row()
         elif name in ("table-cell", "covered-table-cell"):
             out.start_cell()
             out.span_cell(whole_number(given.get("number-columns-repeated"), 1))
@@ -121,21 +129,19 @@ class _OpenDocument:
         is_hidden = attributes.get("display") == "none" or attributes.get("is-hidden") == "true"
         if outer == GONE or is_hidden:
             return GONE
-        return self._named.get(attributes.get("style-name", "")) or outer
+        own = self._named.get(attributes.get("style-name", ""), {})
+        shift, stroke, display = map(own.get, MEANINGFUL)
+        shift = (shift or "").partition(" ")[0].strip("0.%")
+        position = shift and (LOWERED if shift.startswith(("sub", "-")) else RAISED)
+        style = nested(STRUCK if stroke not in (None, "none") else "", position)
+        return HIDDEN if display == "none" else nested(outer, style)
 
     def _learn_style(self, attributes: dict[str, str], tags: Iterator[Tag]) -> None:
-        style = self._named.get(attributes.get("parent-style-name", ""), "")
-        for own in [each for name, each, _ in tags if name == "text-properties"]:
-            shift = own.get("text-position", "0").partition(" ")[0].strip("0.%")
-            if own.get("display") == "none":
-                style = HIDDEN
-            elif own.get("text-line-through-style", "none") != "none":
-                style = STRUCK
-            elif shift:
-                style = LOWERED if shift.startswith(("sub", "-")) else RAISED
-            elif "text-line-through-style" in own or "text-position" in own:
-                style = ""
-        self._named[attributes.get("name", "?")] = style
+        properties = dict(self._named.get(attributes.get("parent-style-name", ""), {}))
+        for name, own, _ in tags:
+            if name == "text-properties":
+                properties |= {key: own[key] for key in MEANINGFUL if key in own}
+        self._named[attributes.get("name", "?")] = properties
 
 
 def read_notebook(data: bytes, _encoding: str | None) -> str:
@@ -229,11 +235,24 @@ def read_pdf(data: bytes, _encoding: str | None) -> str:
     """Laid out as on the page, which keeps the rows of a table. Columns of prose come in turn."""
     if b"%PDF-" not in data[:1024]:
         raise damaged("not a PDF")
-    pages = _pdf_pages(data, "-layout")
-    if any(map(_is_in_columns, pages)):
-        both = zip(pages, _pdf_pages(data))
-        pages = [flowing if _is_in_columns(page) else page for page, flowing in both]
-    text = "\n".join(map(textwrap.dedent, pages))
+    try:
+        # Files, since older versions read no stdin and a pipe's output has no bound.
+        with tempfile.TemporaryDirectory(prefix="dog-") as folder, ThreadPoolExecutor() as pool:
+            source = Path(folder, "in.pdf")
+            source.write_bytes(data)
+            boxes = pool.submit(_converted, source, "-bbox")
+            pages = _pdf_pages(source, "-layout")
+            in_columns = list(map(_is_in_columns, pages))
+            flowing = _pdf_pages(source) if any(in_columns) else pages
+            placed = _placed_words(boxes.result())
+            for at, (page, is_flowing) in enumerate(zip(flowing, in_columns)):
+                words = next(placed, []) if is_flowing else sorted(next(placed, []))
+                pages[at] = _with_powers(page if is_flowing else textwrap.dedent(pages[at]), words)
+            placed.close()
+    except OSError as error:
+        problem = f"pdftotext has no room ({error.strerror})"
+        raise NeedsPdfReader(f"{problem}; use the Read tool") from None
+    text = "\n".join(pages)
     if not text.strip():
         raise NeedsPdfReader("its pages are images, with no text to extract; use the Read tool")
     text = re.sub(r"-(?<=[a-z]-)\n *(?=[a-z])", "", text)  # a word that a line end divided
@@ -246,26 +265,57 @@ def _is_in_columns(page: str) -> bool:
     return sum(sum(len(each) >= 30 for each in line) > 1 for line in stretches) >= 5
 
 
-def _pdf_pages(data: bytes, *options: str) -> list[str]:
-    """Through files, since older versions read no stdin and a pipe's output has no bound."""
-    program = find_program("pdftotext")
+def _placed_words(boxes: Path) -> Generator[list[PlacedWord]]:
+    """For each page. pdftotext gives a piece of a word a box of its own where the size changes."""
+    words: list[PlacedWord] = []
+    end = base_top = base_bottom = 0.0
+    with boxes.open("rb") as lines:
+        for line in lines:
+            if b"</page>" in line:
+                yield words
+                words = []
+            elif box := PDF_WORD.search(line):
+                left, top, right, bottom = map(float, box.groups()[:4])
+                height, style = base_bottom - base_top, ""
+                touches = abs(left - end) < 0.1 * height and top < base_bottom and bottom > base_top
+                if not (words and touches):
+                    words.append((bottom, left, []))
+                elif bottom - top < 0.85 * height:
+                    rise = (base_bottom - bottom) / height
+                    style = RAISED if rise > 0.2 else LOWERED if rise < -0.03 else ""
+                if not style:
+                    base_top, base_bottom = top, bottom
+                words[-1][2].append((unescape(decode(box[5], lossy=True)), style))
+                end = right
+
+
+def _with_powers(page: str, words: list[PlacedWord]) -> str:
+    """With raised and lowered pieces marked. Words of one spelling are told by their order."""
+    if all(len(runs) == 1 for _, _, runs in words):
+        return page
+    spellings: dict[str, list[str]] = {}
+    for _, _, runs in words:
+        spellings.setdefault("".join(text for text, _ in runs), []).append(line_of(runs))
+    counts = Counter(page.split())
+    meant = {word: iter(each) for word, each in spellings.items() if len(each) == counts[word]}
+    return re.sub(r"\S+", lambda word: next(meant[word[0]]) if word[0] in meant else word[0], page)
+
+
+def _pdf_pages(source: Path, *options: str) -> list[str]:
+    target = _converted(source, *options)
+    check_text_size(target.stat().st_size)
+    return decode(target.read_bytes(), lossy=True).split("\f")
+
+
+def _converted(source: Path, *options: str) -> Path:
+    program, target = find_program("pdftotext"), source.with_name("out" + "".join(options))
     if program is None:
         raise NeedsPdfReader("pdftotext is not on PATH; install poppler, or use the Read tool")
-    try:
-        with tempfile.TemporaryDirectory(prefix="dog-") as folder:
-            source, target = os.path.join(folder, "in.pdf"), os.path.join(folder, "out.txt")
-            with open(source, "wb") as file:
-                file.write(data)
-            command = [program, *options, "-enc", "UTF-8", "-eol", "unix", source, target]
-            status, _, errors = run(command, timeout=TIME_LIMIT)
-            if os.path.exists(target) and os.path.getsize(target) > MAX_TEXT:
-                raise Unreadable(TOO_MUCH_TEXT)
-            if status == 0:
-                with open(target, "rb") as file:
-                    return decode(file.read(), lossy=True).split("\f")
-    except OSError as error:
-        problem = f"pdftotext has no room ({error.strerror})"
-        raise NeedsPdfReader(f"{problem}; use the Read tool") from None
+    command = [program, *options, "-enc", "UTF-8", "-eol", "unix", str(source), str(target)]
+    status, _, errors = run(command, timeout=TIME_LIMIT)
+    if status == 0 or "-bbox" in options:  # The boxes only refine, and Xpdf's program has none.
+        target.touch()
+        return target
     if status is None:
         raise Unreadable(f"pdftotext did not finish in {TIME_LIMIT} seconds; split it")
     if status == COPYING_FORBIDDEN or b"password" in errors.lower():

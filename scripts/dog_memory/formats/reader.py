@@ -6,14 +6,11 @@ import os
 import stat
 from importlib import import_module
 
-from dog_memory.core.text import decode
 from dog_memory.formats.builder import (
-    MAX_TEXT,
-    MAX_UNPACKED,
-    TOO_LARGE,
-    TOO_MUCH_TEXT,
     NeedsPdfReader,
     Unreadable,
+    check_text_size,
+    check_unpacked_size,
     damaged,
     plain_text,
     without_pictures,
@@ -95,10 +92,9 @@ def check_size(name: str, size: int) -> None:
     kind = kind_of(name)
     if kind == "unsupported":
         raise Unreadable(why_unsupported(name))
-    if size > MAX_TEXT and (kind == "text" or _READERS[_extension(name)] == _READERS["html"]):
-        raise Unreadable(TOO_MUCH_TEXT)
-    if size > MAX_UNPACKED:
-        raise Unreadable(TOO_LARGE)
+    if kind == "text" or _READERS[_extension(name)] == _READERS["html"]:
+        check_text_size(size)
+    check_unpacked_size(size)
 
 
 def read_bytes(file: str) -> bytes:
@@ -123,7 +119,7 @@ def text_from_bytes(name: str, data: bytes, encoding: str | None = None) -> str:
     if not module:
         return without_pictures(plain_text(data, encoding)).replace("\xad", "")
     try:
-        text = getattr(import_module(f"{__package__}.{module}"), function)(data, encoding)
+        text: str = getattr(import_module(f"{__package__}.{module}"), function)(data, encoding)
     except MemoryError:
         raise Unreadable("too large for the memory that is free; split it") from None
     except (ValueError, LookupError, ArithmeticError):
@@ -131,9 +127,8 @@ def text_from_bytes(name: str, data: bytes, encoding: str | None = None) -> str:
     for unseen in "\0\r\xad\u200b\u2060\ufeff":  # soft hyphens and the like would split a word
         text = text.replace(unseen, "")
     encoded = text.encode("utf-8", "replace")  # escapes in a document can spell lone surrogates
-    if len(encoded) > MAX_TEXT:
-        raise Unreadable(TOO_MUCH_TEXT)
-    return decode(encoded)
+    check_text_size(len(encoded))
+    return encoded.decode()
 
 
 def _extension(name: str) -> str:

@@ -54,10 +54,10 @@ def sync(url: str) -> dict[str, int]:
         with revising():
             for entry_id in sorted(sent.purged_there):
                 erase(entry_id)
-            received = _Exchange(sent.files, sent.synced, sent.notes.names).take_in()
+            received = _Exchange(sent.merged_files(), sent.synced, sent.notes.names).take_in()
         synced = sorted(versions(sent.merged.live + sent.summaries))
         jsonl.write_json(state_file, {"remote": url, "bases": sent.notes.names, "synced": synced})
-    return {"sent": sent.changes, "received": received, **sent.counts}
+    return sent.counts | {"received": received}
 
 
 def _publish(remote: Remote, state: Value) -> _Exchange:
@@ -67,7 +67,7 @@ def _publish(remote: Remote, state: Value) -> _Exchange:
         synced = as_list(state.get("synced")) if files and state.get("remote") == remote.url else []
         with revising():
             exchange = _Exchange(files, set(synced), {key: str(bases[key]) for key in bases})
-        if remote.push(exchange.files):
+        if remote.push(exchange.merged_files()):
             return exchange
     raise DogError("Other machines keep pushing to it. Try again in a moment.")
 
@@ -111,48 +111,37 @@ class _Exchange:
         self._index = _LocalFile(paths.knowledge_home("index.jsonl"), "", _summary)
         self._purges = _LocalFile(paths.purged_path(), "", _purge)
 
-        mine, theirs = Side([], []), Side([], [])
-        for name in self._stores:
-            for lines, file in zip(theirs, _file_names(name)):
-                lines += self._read(f"{name}/{file}", name, _entry)
-        summaries = self._read(_SUMMARIES, "", _summary)
+        theirs, summaries = self._their_entries(), self._read(_SUMMARIES, "", _summary)
         self.notes = TravellingNotes(summaries, versions(theirs.live + theirs.history), names)
-        for name, stores in self._stores.items():
-            for lines, local in (pair for store in stores for pair in zip(mine, store)):
-                lines += self.notes.outward(local.lines) if name == _KNOWLEDGE else local.lines
-
-        my_purges, their_purges = self._purges.lines, self._read(_PURGED, "", _purge)
-        # A side that has seen a purge and still has the id has used it again.
-        self.purged_there = merge.ids(merge.unseen(their_purges, my_purges))
-        new_purges = _with_unseen_edits(merge.unseen(my_purges, their_purges), mine, theirs)
-        self._all_purges = their_purges + new_purges
-        self.merged, conflicts = merge.merged(
-            _without(self.purged_there, mine),
-            _without(merge.ids(new_purges), theirs),
-            synced,
-            self._are_related,
-        )
         self.summaries = self.notes.merged_summaries(self._index.lines, synced)
-        self.changes = merge.changes(theirs.live, self.merged.live)
-        self.counts = {"purged": len(self.purged_there) + len(new_purges), "conflicts": conflicts}
 
-        self._by_folder = {name: Side([], []) for name in self._stores}
-        for at, lines in enumerate(self.merged):
-            for line in lines:
-                self._by_folder[line.folder][at].append(line)
-        for name, side in self._by_folder.items():
-            self.files |= {f"{name}/{f}": joined(each) for f, each in zip(_file_names(name), side)}
+        # A side that has seen a purge and still has the id has used it again.
+        mine, their_purges = self._my_entries(), self._read(_PURGED, "", _purge)
+        self.purged_there = merge.ids(merge.unseen(their_purges, self._purges.lines))
+        purges = _with_unseen_edits(merge.unseen(self._purges.lines, their_purges), mine, theirs)
+        self._all_purges = their_purges + purges
+
+        sides = _without(self.purged_there, mine), _without(merge.ids(purges), theirs)
+        self.merged, conflicts = merge.merged(*sides, synced, self._are_related)
+        self.counts = {
+            "sent": merge.changes(theirs.live, self.merged.live),
+            "purged": len(self.purged_there) + len(purges),
+            "conflicts": conflicts,
+        }
+
+    def merged_files(self) -> dict[str, bytes]:
+        files = self.files | {_PURGED: joined(self._all_purges), _SUMMARIES: joined(self.summaries)}
+        for name, side in self._by_folder().items():
+            files |= {f"{name}/{file}": joined(each) for file, each in zip(_file_names(name), side)}
         for name, remotes in self._remotes.items():
-            listed = (jsonl.line_for({"remote": each}) for each in remotes)
-            self.files[f"{name}/{_REMOTES}"] = b"".join(listed)
-        self.files |= {_PURGED: joined(self._all_purges), _SUMMARIES: joined(self.summaries)}
+            files[f"{name}/{_REMOTES}"] = b"".join(jsonl.line_for({"remote": r}) for r in remotes)
+        return files
 
     def take_in(self) -> int:
         """Each step can be done again, and what says that it was done is written after it."""
         received = 0
-        for name, stores in self._stores.items():
-            rest = self._by_folder[name]
-            for number, (live, history) in reversed(list(enumerate(stores))):
+        for name, rest in self._by_folder().items():
+            for number, (live, history) in reversed(list(enumerate(self._stores[name]))):
                 here, wanted = Side(live.lines, history.lines), rest
                 if name in self._remotes:
                     folders.note_arrival(os.path.dirname(live.path), self._remotes[name])
@@ -169,6 +158,27 @@ class _Exchange:
         self._index.write(self.notes.summaries_here(self.summaries, self._index.lines, self.synced))
         self._purges.write(self._all_purges)
         return received
+
+    def _their_entries(self) -> Side:
+        theirs = Side([], [])
+        for name in self._stores:
+            for lines, file in zip(theirs, _file_names(name)):
+                lines += self._read(f"{name}/{file}", name, _entry)
+        return theirs
+
+    def _my_entries(self) -> Side:
+        mine = Side([], [])
+        for name, stores in self._stores.items():
+            for lines, file in (pair for store in stores for pair in zip(mine, store)):
+                lines += self.notes.outward(file.lines) if name == _KNOWLEDGE else file.lines
+        return mine
+
+    def _by_folder(self) -> dict[str, Side]:
+        sides = {name: Side([], []) for name in self._stores}
+        for at, lines in enumerate(self.merged):
+            for line in lines:
+                sides[line.folder][at].append(line)
+        return sides
 
     def _read(self, path: str, folder: str, parse: Callable[[Value], Value | None]) -> list[Line]:
         return [line for line in read_lines(self.files.get(path, b""), folder, parse) if line.value]
