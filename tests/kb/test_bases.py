@@ -98,7 +98,7 @@ def test_the_overview_gives_titles_while_they_fit_and_then_domains(notes, dog):
     notes.record(memories=drafts)
     brief = dog.context("SessionStart", source="startup")
     assert len(brief) <= 3000 and "[Db] Topic 399" in brief
-    assert "more memories, on Db (" in brief and "Garden (" in brief
+    assert "memories are on: Db (" in brief and "Garden (" in brief
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from dog_memory.core.clock import parse_since
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted, fit, one_line, shorten
 from dog_memory.recall import render, select
-from dog_memory.search.query import Query
+from dog_memory.search.lexicon import FILLER
 from dog_memory.search.relevance import shares_of_bar
 from dog_memory.store import usage
 from dog_memory.store.entry import KNOWLEDGE, is_rule
@@ -107,13 +107,13 @@ def _weighed(memory: Memory, text: str, sources: tuple[str, ...]) -> dict[str, F
     reasons: dict[tuple[object, int], Facts] = {}
 
     def choose(among: list[Selection]) -> list[Hit]:
-        query = Query(text, [selection.index for selection in among], corrects=False)
-        shares = shares_of_bar(among, query, is_error=False)
+        shares = shares_of_bar(among, text)
         for hit, share in shares.items():
+            said = (each for each in hit.query.all_concepts if each.kind != FILLER)
             reasons[hit.selection.index, hit.row] = {
                 "share_of_bar": round(share, 2),
                 "has": [each.word for each in hit.strengths],
-                "lacks": [c.word for c in query.all_concepts if c.kind and c not in hit.strengths],
+                "lacks": [each.word for each in said if each not in hit.strengths],
             }
         return list(shares)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cached_property
 
 from dog_memory.core import clock
@@ -27,12 +26,16 @@ _MAX_NOTICE = 160
 _MAX_DETAIL = 200
 _LEAST_BODY = 40
 _LATER = "\n  Saved later on this subject: "
-# After `<`, in lower case and without blanks. A closing tag may also hide behind look-alikes.
-_TAG_OF_A_FRAME = (
-    r"[/\\]*(?:dog[\W_]memory|system[\W_]reminder|system>|function_(?:calls|results)|antml"
-    r"|tool_(?:use|result))|[/\\]+(?:dogmemory|(?=[^>]{0,40}[a-z])[\w-]{0,40}[^\0-\x7f])"
+_FRAMES = ("dog-memory", "system-reminder")
+_TAGS = (
+    *_FRAMES,
+    "system>",
+    "function-calls",
+    "function-results",
+    "antml",
+    "tool-use",
+    "tool-result",
 )
-_STARTS_OF_TAGS = ("/", "\\", "dog", "system", "function_", "antml", "tool_")
 
 SEARCHING = "/dog:learnings WORDS (skill dog:learnings)"
 _SAVING = "/dog:learn (skill dog:learn)"
@@ -59,23 +62,25 @@ class Item:
         return name_for(f"{self.found.id} {self.found.entry['title']} {self.found.entry['body']}")
 
     def title(self, limit: int = MAX_TITLE) -> str:
-        return self._as_shown(shorten(one_line(self.found.entry["title"]), limit))
+        return shorten(one_line(self.found.entry["title"]), limit)
 
     def line(self, limit: int = MAX_TITLE) -> str:
-        """As an index lists it. Whose it is comes before anything that a teammate wrote."""
-        label = "(team) " if self.found.source == TEAM else ""
+        """As an index lists it."""
         later = _LATER + self.later.line(limit).removeprefix("- ") if self.later else ""
-        return f"- {label}{self.title(limit)}{later}"
+        return f"- {self._labelled(limit)}{later}"
 
     def text(self, room: int) -> str:
         """The note in `room` characters at most, its body cut to fit; "" if it cannot be."""
         found, entry = self.found, self.found.entry
-        heading = f"- [{clock.day(entry['ts'])}] {self.title()} (id {found.id}; {self._source()})"
-        ending = "".join(f"\n  {shorten(one_line(each), _MAX_DETAIL)}" for each in found.notices())
+        is_team = found.source == TEAM  # Its own date may lie in the future.
+        day = clock.day(clock.timestamp(found.saved) if is_team and found.saved else entry["ts"])
+        heading = f"- [{day}] {self._labelled(MAX_TITLE)} (id {found.id}; {self._source()})"
+        notices = (shorten(one_line(each), _MAX_DETAIL) for each in found.notices())
+        ending = "".join(f"\n  {self._as_shown(each)}" for each in notices)
         if self.later:
             later = self.later.text(room // 2) or self.later.line()
             ending += _LATER + later.removeprefix("- ")
-        indent = "\n  > " if found.source == TEAM else "\n  "
+        indent = "\n  > " if is_team else "\n  "
         lines = self._as_shown(printable(entry["body"])).split("\n")
         body = "".join(indent + line.rstrip() for line in lines if line.strip())
         if body == indent + self.title():
@@ -87,6 +92,10 @@ class Item:
         if left - len(pointer) < _LEAST_BODY:
             return ""
         return heading + shorten(body, left - len(pointer)) + pointer + ending
+
+    def _labelled(self, limit: int) -> str:
+        """Whose it is comes before anything that a teammate wrote."""
+        return ("(team) " if self.found.source == TEAM else "") + self._as_shown(self.title(limit))
 
     def _as_shown(self, text: str) -> str:
         """A teammate's text cannot hold what looks like the label of another entry."""
@@ -101,23 +110,23 @@ class Item:
         return f"{source}, pinned" if entry.get("pinned") else source
 
 
-def with_later(notes: Sequence[Item]) -> list[Item]:
-    return [each for note in notes for each in (note, note.later) if each]
+def with_later(items: Sequence[Item]) -> list[Item]:
+    return [each for item in items for each in (item, item.later) if each]
 
 
-def shared_out(notes: Sequence[Item], room: int, longest: int = 10_000) -> dict[Item, str]:
-    """The text of as many `notes` as fit. Short ones are whole, and long ones share the rest."""
-    lengths = {note: len(note.text(longest)) for note in notes}
-    for count in range(len(notes), 0, -1):
+def shared_out(items: Sequence[Item], room: int, longest: int = 10_000) -> dict[Item, str]:
+    """The text of as many `items` as fit. Short ones are whole, and long ones share the rest."""
+    lengths = {item: len(item.text(longest)) for item in items}
+    for count in range(len(items), 0, -1):
         texts = {}
         left = room
-        for done, note in enumerate(sorted(notes[:count], key=lengths.__getitem__)):
-            texts[note] = note.text(min(left // (count - done) - 1, longest))
-            if not texts[note]:
+        for done, item in enumerate(sorted(items[:count], key=lengths.__getitem__)):
+            texts[item] = item.text(min(left // (count - done) - 1, longest))
+            if not texts[item]:
                 break
-            left -= len(texts[note]) + 1
+            left -= len(texts[item]) + 1
         else:
-            return {note: texts[note] for note in notes[:count]}
+            return {item: texts[item] for item in items[:count]}
     return {}
 
 
@@ -134,18 +143,20 @@ def defused(text: str) -> str:
 
 
 def _is_a_frames_tag(following: str) -> bool:
-    read = "" if following.startswith("System>") else _as_read(following)  # That one is a type.
-    return read.startswith(_STARTS_OF_TAGS) and bool(re.match(_TAG_OF_A_FRAME, read))
-
-
-def _as_read(text: str) -> str:
-    """Without what a reader passes over: blanks, accents and invisible characters."""
-    if not text.isascii():
-        from unicodedata import category
-
-        text = normalized("NFKD", text)
-        text = text.translate({ord(each): None for each in set(text) if category(each)[0] in "CM"})
-    return "".join(text.lower().split())
+    """Judged by its ASCII alone, so that invisible characters and accents hide nothing."""
+    inside, closer, _ = (
+        following if following.isascii() else normalized("NFKD", following)
+    ).partition(">")
+    letters = "".join(filter(str.isascii, inside + closer)).lower().replace("_", "-")
+    read = "".join(letters.split())
+    name = read.lstrip("/\\")
+    is_closing = name != read
+    if name.startswith(_TAGS) or (is_closing and name.startswith("dogmemory")):
+        return not following.startswith("System>")  # That one is a type.
+    # Look-alikes may stand for the letters that are missing.
+    name = name.removesuffix(">")
+    may_hide = not inside.isascii() and len(name) >= (3 if is_closing else 8)
+    return may_hide and any(all(each in rest for each in name) for rest in map(iter, _FRAMES))
 
 
 def hint(saves: bool, repeated: str) -> str:
@@ -166,7 +177,7 @@ def for_host(text: str, in_codex: bool) -> str:
     return text
 
 
-def notice_for(notes: Sequence[Item]) -> str:
-    share = _MAX_NOTICE // max(len(notes), 1)
-    titles = "; ".join(note.title(max(share, 30)) for note in notes)
+def notice_for(items: Sequence[Item]) -> str:
+    share = _MAX_NOTICE // max(len(items), 1)
+    titles = "; ".join(item.title(max(share, 30)) for item in items)
     return shorten(f"dog recalled: {titles}", _MAX_NOTICE + 20)

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import os
+from functools import cache
+from itertools import zip_longest
 
-from dog_memory.core.text import one_line
+from dog_memory.core.text import both_ends, one_line
 from dog_memory.recall.render import Item, defused, with_later
+from dog_memory.search.candidates import Candidate
+from dog_memory.search.index import frequencies
 from dog_memory.search.words import terms, words
 from dog_memory.store.entries import path_key
 from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, SUMMARY, TEAM, lesson_of
@@ -22,20 +26,18 @@ if TYPE_CHECKING:
 
 LESSONS, NOTES = (PROJECT, GLOBAL, TEAM), (KNOWLEDGE, SUMMARY)
 
-_MOST_CITING = 50
-_ERROR_ENDS = 600
+_MOST_CITING, _LONGEST_ERROR = 50, 1200
 # Their failures are about what they were given, not about them.
 _EVERYDAY_PROGRAMS = """
     awk bash cat cd chmod cp curl cut diff echo exit false find grep head java ls mkdir mv node perl
     php printf python rg rm ruby sed sh sleep sort tail tee test touch true wc which xargs
     """.split()
-_MOST_COMMANDS, _MOST_WORDS_OF_A_NAME = 2, 3
-# A word that more entries hold is too wide to be a lesson's subject.
-_MOST_ON_A_SUBJECT = 8
+_MOST_COMMANDS, _MOST_WORDS_OF_A_NAME, _MOST_NAMING = 2, 3, 4
+_MOST_ON_A_SUBJECT = 8  # A word that more entries hold is too wide to be a lesson's subject.
 _OPENING_TERMS, _OPENING_OF_A_BODY = 12, 150
 _WORDS_OF_CHANGE = """
-    abandoned anymore deprecated dropped gone left longer migrated moved now obsolete removed
-    replaced retired reverted stopped switched upgraded 不再 改用 改为 弃用
+    abandoned anymore deprecated dropped ended gone left longer migrated moved now obsolete raised
+    removed replaced retired reverted stopped switched unsupported upgraded 不再 改用 改为 弃用
     """
 _MOST_OWN_LINES, _LONGEST_CORRECTION, _SHARE_OF_A_REPEAT = 5, 1000, 0.6
 
@@ -48,15 +50,14 @@ def about_prompt(memory: Memory, prompt: str) -> Iterator[Found]:
 
 def about_failure(memory: Memory, command: str, error: str, powershell: bool) -> Iterator[Found]:
     """What explains the failure as a whole, then what names the command."""
-    from dog_memory.search.relevance import clearly_relevant, naming
+    from dog_memory.search.relevance import CAUTION, clearly_relevant
 
-    if len(error) > 2 * _ERROR_ENDS:
-        error = f"{error[:_ERROR_ENDS]} {error[-_ERROR_ENDS:]}"
+    text = f"{command}\n{both_ends(error, _LONGEST_ERROR)}".strip()
     names = names_of(command, powershell)
 
     def search(among: list[Selection]) -> list[Hit]:
-        explaining = clearly_relevant(among, f"{command}\n{error}".strip(), is_error=True)
-        return explaining + [hit for name in names for hit in naming(among, name)]
+        naming = [hit for name in names for hit in _naming(among, name)]
+        return clearly_relevant(among, text, CAUTION) + naming
 
     return _searched(memory, search)
 
@@ -81,6 +82,18 @@ def names_of(line: str, powershell: bool = False) -> list[str]:
     return list(dict.fromkeys(names))[:_MOST_COMMANDS]
 
 
+def _naming(among: list[Selection], name: str) -> list[Hit]:
+    """The entries that hold these very words, if they are few. A lone word must be in the title."""
+    from dog_memory.search.query import Query
+    from dog_memory.search.rank import rank
+
+    query = Query(f'"{name}"', [selection.index for selection in among], is_literal=True)
+    hits = [hit for hit in rank(among, query, _MOST_NAMING + 1, pool=0) if hit.has_phrase]
+    if not query.sequence or len(hits) > _MOST_NAMING:
+        return []
+    return [hit for hit in hits if " " in name or query.sequence[-1] in hit.title]
+
+
 def about_files(memory: Memory, full_paths: Sequence[str]) -> list[Found]:
     """Learnings that cite one of the files, then those that cite a folder around it."""
     spellings = [each for path in full_paths for each in (path, os.path.realpath(path))]
@@ -92,12 +105,16 @@ def about_files(memory: Memory, full_paths: Sequence[str]) -> list[Found]:
         for slash in ("", "/")
     ]
     found = memory.citing(paths + around, _MOST_CITING)
-    return memory.citing(paths, _MOST_CITING) + found if around and len(found) > 1 else found
+    if len(found) == _MOST_CITING:
+        found += memory.citing(paths + around, _MOST_CITING, (PROJECT, GLOBAL))
+    if around and len(found) > 1:
+        found = memory.citing(paths, _MOST_CITING) + found
+    return fairly(found)
 
 
 def _searched(memory: Memory, search: Callable[[list[Selection]], list[Hit]]) -> Iterator[Found]:
     """Lessons are judged apart from notes and come first, so no number of notes displaces one."""
-    yield from memory.relevant(search, LESSONS)
+    yield from fairly(memory.relevant(search, LESSONS))
     taken: set[tuple[object, str]] = set()
     for found in memory.relevant(search, NOTES) if memory.bases else ():
         notes = {(found.entry.get("base"), path) for path in found.entry["files"]}
@@ -107,74 +124,76 @@ def _searched(memory: Memory, search: Callable[[list[Selection]], list[Hit]]) ->
             yield found
 
 
+def fairly(found: list[Found]) -> list[Found]:
+    """The user's own and the team's by turns, so that no number of team files takes every place."""
+    return by_turns([f for f in found if f.source != TEAM], [f for f in found if f.source == TEAM])
+
+
+def by_turns(*lists: list[Found]) -> list[Found]:
+    return [each for turn in zip_longest(*lists) for each in turn if each]
+
+
 def to_give(memory: Memory, found: Iterable[Found], most: int, known: list[str]) -> list[Item]:
     """The first that are not `known` by their keys: `most` of them, with their later ones."""
-    notes: list[Item] = []
-    for note in map(Item, found):
-        if note.key not in (*known, *(each.key for each in notes)):
-            notes.append(note)
-        if len(notes) >= most:
+    items: dict[str, Item] = {}
+    for item in map(Item, found):
+        if item.key not in known:
+            items.setdefault(item.key, item)
+        if len(items) >= most:
             break
-    attach_later(memory, notes)
+    attach_later(memory, list(items.values()))
     chosen: list[Item] = []
-    for note in notes:
+    for item in items.values():
         given = [each.key for each in with_later(chosen)]
-        if note.later and note.later.key in (*known, *given):
-            note.later = None
-        if note.key not in given and len(given) < most:
-            chosen.append(note.later if note.later and len(given) + 1 == most else note)
-    memory.check([note.found for note in with_later(chosen) if note.found.source != SUMMARY])
+        if item.later and item.later.key in (*known, *given):
+            item.later = None
+        if item.key not in given and len(given) < most:
+            chosen.append(item.later if item.later and len(given) + 1 == most else item)
+    memory.check([item.found for item in with_later(chosen) if item.found.source != SUMMARY])
     return chosen
 
 
-def attach_later(memory: Memory, notes: Sequence[Item], sources: Sequence[str] = LESSONS) -> None:
+def attach_later(memory: Memory, items: Sequence[Item], sources: Sequence[str] = LESSONS) -> None:
     """Give each lesson the newest one on its subject that may overturn it."""
-    lessons = [note for note in notes if note.found.source in LESSONS]
+    titles = {item: set(terms(item.title())) for item in items if item.found.source in LESSONS}
     rivals: dict[tuple[object, int], list[Item]] = {}
 
-    def choose(among: list[Selection]) -> list[Hit]:
-        pairs = _on_the_same_subject(among, lessons)
-        for hit, note in pairs:
-            rivals.setdefault((hit.selection.index, hit.row), []).append(note)
-        return list(dict.fromkeys(hit for hit, _ in pairs))
+    def choose(among: list[Selection]) -> Iterator[Candidate]:
+        """Those that share a rare word with a title, and say the same or tell of a change."""
+        holders = frequencies([each.index for each in among], set().union(*titles.values()))
+        rare = {term for term, count in holders.items() if 1 < count <= _MOST_ON_A_SUBJECT}
+        about = {term: [item for item in titles if term in titles[item]] for term in rare}
+        for selection in among:
+            for row, title, _, _, body in selection.index.documents(selection.holding(rare)):
+                heading = set(title.split())
+                opening = heading.union(body.split(None, _OPENING_TERMS)[:_OPENING_TERMS])
+                for item in {item for term in opening & rare for item in about[term]}:
+                    is_itself = (item.found.place.index, item.found.row) == (selection.index, row)
+                    if not is_itself and _may_overturn(item, titles[item], heading, opening):
+                        rivals.setdefault((selection.index, row), []).append(item)
+                        yield Candidate(selection, row)
 
-    for found in sorted(memory.relevant(choose, sources) if lessons else (), key=_age):
-        for note in rivals[found.place.index, found.row]:
-            if _age(found) > _age(note.found):
-                note.later = Item(found)
+    found = memory.relevant(lambda among: list(choose(among)), sources) if titles else []
+    for rival in sorted(found, key=lambda each: (each.saved, each.row)):
+        for item in rivals[rival.place.index, rival.row]:
+            if (rival.saved, rival.row) > (item.found.saved, item.found.row):
+                item.later = Item(rival)
 
 
-def _age(found: Found) -> tuple[float, int]:
-    return found.saved, found.row
+def _may_overturn(item: Item, title: set[str], heading: set[str], opening: set[str]) -> bool:
+    if 4 * len(title & heading) >= len(title) + len(heading):
+        return True
+    if opening.isdisjoint(_terms_of_change()):
+        return False
+    from dog_memory.search.lexicon import TELLING, kind_of
+
+    subject = {term for word, term in words(item.title()) if kind_of(word) == TELLING} or title
+    return 2 * len(subject & opening) >= len(subject)
 
 
-def _on_the_same_subject(among: list[Selection], notes: list[Item]) -> list[tuple[Hit, Item]]:
-    """Entries that share a rare word with a title, and say nearly the same or tell of a change."""
-    from dog_memory.search.candidates import matching_rows
-    from dog_memory.search.lexicon import TELLING
-    from dog_memory.search.query import Query
-    from dog_memory.search.rank import Hit
-
-    indexes = [selection.index for selection in among]
-    query = Query(" ".join(note.title() for note in notes), indexes, is_literal=True)
-    telling = {each.term for each in query.all_concepts if each.kind == TELLING}
-    query.concepts = [each for each in query.all_concepts if 1 < each.holders <= _MOST_ON_A_SUBJECT]
-    rare, of_change = query.terms(), set(terms(_WORDS_OF_CHANGE))
-    titles = {note: set(terms(note.title())) for note in notes}
-    pairs = []
-    for selection in among:
-        for row, *fields in selection.index.documents(matching_rows(selection, query)):
-            hit, heading = Hit(selection, row, fields), set(fields[0].split())
-            opening = heading.union(fields[3].split(None, _OPENING_TERMS)[:_OPENING_TERMS])
-            shared = opening & rare
-            for note in [note for note, title in titles.items() if not shared.isdisjoint(title)]:
-                title = titles[note]
-                is_alike = 4 * len(title & heading) >= len(title) + len(heading)
-                subject = title & telling or title
-                is_changed = 2 * len(subject & opening) >= len(subject) and opening & of_change
-                if is_alike or (is_changed and shared & subject):
-                    pairs.append((hit, note))
-    return pairs
+@cache
+def _terms_of_change() -> list[str]:
+    return [term for term in terms(_WORDS_OF_CHANGE) if len(term) > 1]
 
 
 def corrects(prompt: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Collection, Iterable, Iterator, Sequence
 
     from dog_memory.search.index import Index
     from dog_memory.search.query import Query
@@ -32,11 +32,27 @@ class Selection:
         sql = f"SELECT {table}.rowid FROM {table} WHERE {condition} {among} {end}"
         return [row for (row,) in self.index.db.execute(sql, [*values, *self.values])]
 
+    def holding(self, terms: Collection[str]) -> list[int]:
+        """Every row that holds one of `terms`."""
+        if not terms:
+            return []
+        if self.index.has_fts5:
+            return self.rows("postings", "postings MATCH ?", [_joined("OR", terms)], "")
+        return self.rows("documents", _sum_of(dict.fromkeys(terms, 1.0)), [], "")
+
+
+class Candidate:
+    def __init__(self, selection: Selection, row: int) -> None:
+        self.selection = selection
+        self.row = row
+
 
 def best_rows(selection: Selection, query: Query, wanted: int) -> set[int]:
     """About `wanted` rows, by the rarest terms first. Common ones are used while rows are few."""
-    if not selection.index.has_fts5:
-        return _by_scanning(selection, query, wanted)
+    if query.terms and not selection.index.has_fts5:
+        score = _sum_of({term: query.rarity_of(query.frequency[term]) for term in query.terms})
+        order = f"ORDER BY {score} DESC, row DESC LIMIT {4 * wanted}"
+        return set(selection.rows("documents", score, [], order))
     rows: set[int] = set()
     for expression in _expressions(query):
         order = f"ORDER BY bm25(postings, 3, 4, 3, 1) LIMIT {wanted}"
@@ -52,13 +68,10 @@ def phrase_rows(selection: Selection, query: Query, wanted: int) -> list[int]:
         return substring_rows(selection, query, wanted)
     if not query.frequency.keys() >= set(query.sequence):
         return []
-    holds_text = "instr((SELECT folded FROM texts WHERE row = postings.rowid), ?)"
-    return selection.rows(
-        "postings",
-        f"postings MATCH ? AND {holds_text}",
-        [_phrase(query), query.folded],
-        f"ORDER BY rowid DESC LIMIT {wanted}",
-    )
+    rarest = sorted(set(query.sequence), key=query.frequency.__getitem__)[:8]
+    test = "postings MATCH ? AND instr((SELECT folded FROM texts WHERE row = postings.rowid), ?)"
+    order = f"ORDER BY rowid DESC LIMIT {wanted}"
+    return selection.rows("postings", test, [_joined("AND", rarest), query.folded], order)
 
 
 def substring_rows(selection: Selection, query: Query, wanted: int = -1) -> list[int]:
@@ -67,41 +80,31 @@ def substring_rows(selection: Selection, query: Query, wanted: int = -1) -> list
     return selection.rows("texts", "instr(folded, ?)", [query.folded], order)
 
 
-def matching_rows(selection: Selection, query: Query) -> list[int]:
-    """Every row that holds a term of the query."""
-    if not query.terms():
-        return []
-    if selection.index.has_fts5:
-        return selection.rows("postings", "postings MATCH ?", [_any_of(query.terms())], "")
-    padded = [f" {term} " for term in query.terms()]
-    return selection.rows("documents", f"({_sum_of_matches(padded)})", padded, "")
-
-
 def count_at_least(selection: Selection, query: Query) -> int:
     """How many rows hold a term of the query, leaving out terms that would take long to count."""
-    counted = next(_batches(query, _COUNT_BUDGET), None)
+    counted = next(_batches(query, _COUNT_BUDGET), [])
     if not counted or selection.among or not selection.index.has_fts5:
-        return len(matching_rows(selection, query))
+        return len(selection.holding(counted))
     sql = "SELECT count(*) FROM postings WHERE postings MATCH ?"
-    return int(selection.index.db.execute(sql, [_any_of(counted)]).fetchone()[0])
+    return int(selection.index.db.execute(sql, [_joined("OR", counted)]).fetchone()[0])
 
 
 def _expressions(query: Query) -> Iterator[str]:
     for batch in _batches(query, query.match_budget):
         if query.frequency[batch[0]] > query.match_budget:
             # Among so many matches, the best have the words in a title, cue or tag.
-            common = [each for each in query.terms() if query.frequency[each] > query.match_budget]
+            common = [each for each in query.terms if query.frequency[each] > query.match_budget]
             if len(common) > 1:
-                yield f"{{title cues tags}}: ({' AND '.join(map(_quoted, common))})"
-            yield f"{{title cues tags}}: {_any_of(batch)}"
-        yield _any_of(batch)
+                yield f"{{title cues tags}}: {_joined('AND', common)}"
+            yield f"{{title cues tags}}: {_joined('OR', batch)}"
+        yield _joined("OR", batch)
 
 
 def _batches(query: Query, budget: int) -> Iterator[list[str]]:
     """The query's terms from rare to common, in groups that match `budget` rows at most."""
     batch: list[str] = []
     matches = 0
-    for term in sorted(query.terms(), key=lambda term: (query.frequency[term], term)):
+    for term in query.terms:
         matches += query.frequency[term]
         if batch and matches > budget and query.documents > budget // 2:
             yield batch
@@ -111,32 +114,11 @@ def _batches(query: Query, budget: int) -> Iterator[list[str]]:
         yield batch
 
 
-def _by_scanning(selection: Selection, query: Query, wanted: int) -> set[int]:
-    terms = sorted(query.terms())
-    if not terms:
-        return set()
-    rarities = [query.rarity_of(query.frequency[term]) for term in terms]
-    score = " + ".join(
-        f"{rarity} * ((instr({_ALL_TERMS}, ?{number}) > 0)"
-        f" + (instr(' ' || title || ' ' || cues || ' ', ?{number}) > 0))"
-        for number, rarity in enumerate(rarities, 1)
-    )
-    order = f"ORDER BY {score} DESC, row DESC LIMIT {4 * wanted}"
-    return set(selection.rows("documents", f"{score} > 0", [f" {term} " for term in terms], order))
+def _sum_of(worths: dict[str, float]) -> str:
+    """SQL for the worth of the terms that a row holds, without FTS5. No term has a quote."""
+    tests = (f"{worth} * (instr({_ALL_TERMS}, ' {term} ') > 0)" for term, worth in worths.items())
+    return f"({' + '.join(tests)})"
 
 
-def _sum_of_matches(padded: list[str]) -> str:
-    return " OR ".join(f"instr({_ALL_TERMS}, ?)" for _ in padded)
-
-
-def _phrase(query: Query) -> str:
-    rarest = sorted(set(query.sequence), key=lambda term: query.frequency[term])
-    return " AND ".join(map(_quoted, rarest[:8]))
-
-
-def _any_of(terms: Iterable[str]) -> str:
-    return f"({' OR '.join(map(_quoted, terms))})"
-
-
-def _quoted(term: str) -> str:
-    return f'"{term}"'
+def _joined(operator: str, terms: Iterable[str]) -> str:
+    return '("' + f'" {operator} "'.join(terms) + '")'

@@ -123,10 +123,6 @@ class Index:
     def folded_texts(self, rows: Sequence[int]) -> list[tuple[int, str]]:
         return self.select("SELECT * FROM texts WHERE row IN ({})", rows)
 
-    def frequencies(self, terms: Sequence[str]) -> list[tuple[str, int]]:
-        """How many documents hold each of `terms` that any holds."""
-        return self.select("SELECT * FROM vocabulary WHERE term IN ({})", terms)
-
     def select(self, sql: str, values: Sequence[object]) -> list[Any]:
         """The rows of `sql`, in which `IN ({})` stands for any number of `values`."""
         found = []
@@ -218,6 +214,16 @@ class Index:
             db.execute(f"PRAGMA user_version = {layout}")
         db.commit()
         return layout
+
+
+def frequencies(indexes: Iterable[Index], wanted: Iterable[str]) -> dict[str, int]:
+    """How many documents hold each of the `wanted` terms that any holds."""
+    found: dict[str, int] = {}
+    in_order = sorted(wanted)
+    for index in indexes:
+        for term, count in index.select("SELECT * FROM vocabulary WHERE term IN ({})", in_order):
+            found[term] = found.get(term, 0) + count
+    return found
 
 
 def recovering(

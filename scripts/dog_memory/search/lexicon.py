@@ -5,7 +5,9 @@ A small store cannot show that they are common, so this list does.
 
 from __future__ import annotations
 
-from dog_memory.search.words import base_forms
+from functools import cache
+
+from dog_memory.search.words import is_unspaced
 
 FILLER, COMMON, TELLING = 0, 1, 2
 
@@ -78,11 +80,13 @@ _CHINESE_FILLER = frozenset(
 
 def kind_of(word: str) -> int:
     """For a lower-case word in any of its inflections."""
+    if word in _CHINESE_FILLER:
+        return FILLER
     if not word.isascii():
-        return FILLER if word in _CHINESE_FILLER else COMMON if len(word) < 3 else TELLING
+        return TELLING if len(word) >= (2 if is_unspaced(word[0]) else 3) else COMMON
     if len(word) == 1 or (word.isdigit() and len(word) < 3):
         return FILLER
-    forms = base_forms(word)
+    forms = _base_forms(word)
     if not _FILLER.isdisjoint(forms):
         return FILLER
     return TELLING if _COMMON.isdisjoint(forms) else COMMON
@@ -150,21 +154,28 @@ nested deep recursive|require mandatory enforce|override overwrite|reload refres
 """
 
 
-def _groups_by_word(groups: str) -> dict[str, str]:
-    table: dict[str, str] = {}
-    for group in groups.replace("\n", "|").split("|"):
-        for word in group.split():
-            table[word] = f"{table[word]} {group}" if word in table else group
+def others_in(groups: str, word: str) -> set[str]:
+    """The words that share a group of SAME or SIMILAR with `word`, in any of its inflections."""
+    forms, table = _base_forms(word), _by_word(groups)
+    return {other for form in forms & table.keys() for other in table[form]} - forms
+
+
+@cache
+def _by_word(groups: str) -> dict[str, list[str]]:
+    table: dict[str, list[str]] = {}
+    for group in map(str.split, groups.replace("\n", "|").split("|")):
+        for word in group:
+            table[word] = table[word] + group if word in table else group
     return table
 
 
-_SAME_AS, _SIMILAR_TO = _groups_by_word(SAME), _groups_by_word(SIMILAR)
-
-
-def same_as(forms: set[str]) -> set[str]:
-    """The other spellings of a word, given the forms that it may have in a dictionary."""
-    return {other for form in forms for other in _SAME_AS.get(form, "").split()} - forms
-
-
-def similar_to(forms: set[str]) -> set[str]:
-    return {other for form in forms for other in _SIMILAR_TO.get(form, "").split()} - forms
+@cache
+def _base_forms(word: str) -> frozenset[str]:
+    """`word` and what it could be an inflection of."""
+    forms = [word]
+    for ending in ("s", "es", "ed", "ing", "ies", "ied", "ly"):
+        if word.endswith(ending) and len(word) > len(ending) + 1:
+            root = word[: -len(ending)]
+            undoubled = root[:-1] if root[-1] == root[-2] else root
+            forms += [root + "y"] if ending[:2] == "ie" else [root, root + "e", undoubled]
+    return frozenset(forms)

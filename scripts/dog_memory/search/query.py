@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
 
-from dog_memory.search.index import FIELDS, Index
-from dog_memory.search.lexicon import FILLER, TELLING, kind_of, same_as, similar_to
-from dog_memory.search.words import base_forms, fold, is_unspaced, stem, words
+from dog_memory.search.index import FIELDS, frequencies
+from dog_memory.search.lexicon import FILLER, SAME, SIMILAR, TELLING, kind_of, others_in
+from dog_memory.search.words import fold, is_unspaced, stem, terms, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from dog_memory.search.index import Index
 
 MAX_CHARACTERS = 6000
 MAX_CONCEPTS = 48
@@ -15,10 +20,8 @@ MAX_CONCEPTS = 48
 MATCH_BUDGET = 5000
 
 # How much another word counts, beside 1 for the word itself.
-ABBREVIATION = 0.8
+RESPELLED = 0.8  # A short form, two words written as one, or a typo put right.
 SYNONYM = 0.5
-JOINED = 0.8
-CORRECTION = 0.8
 SINGLE_CHARACTER = 0.3
 FILLER_WORTH = 0.75
 STRESS = 3  # How many times a stressed word counts.
@@ -44,7 +47,6 @@ class Concept:
         # A character of a longer CJK word adds to a score, but does not make a match.
         self.selects = True
         self.is_corrected = False
-        self.stress = 1
         self.holders = 0
         self.rarity = 0.0
 
@@ -76,57 +78,55 @@ class Query:
         self.is_quoted = is_quoted and self.folded.count(self.folded[0]) == 2
         if self.is_quoted:
             self.folded = self.folded[1:-1]
-        self._indexes = indexes
         states = [index.state() for index in indexes]
-        self.documents: int = sum(state.get("documents", 0) for state in states)
+        self.sizes = {index: state.get("documents", 0) for index, state in zip(indexes, states)}
+        self.documents: int = sum(self.sizes.values())
         self.average_lengths = [
             max(1.0, sum(state.get(field, 0) for state in states) / max(self.documents, 1))
             for field in FIELDS
         ]
         self.highest_rarity = self.rarity_of(1)
-        # How many documents hold each term that any of them holds.
-        self.frequency: dict[str, int] = {}
 
         spelled = words(text)
-        concepts = _concepts(spelled, self.folded)
-        if not is_literal:
-            _add_other_words(concepts, spelled)
-        self._look_up(term for concept in concepts for term in concept.weights)
-        if corrects and not is_literal:
-            for concept in self._misspelled(concepts)[:_MAX_CORRECTED_WORDS]:
-                self._correct(concept)
-        stressed_terms = {term for _, term in words(stressed)}
-        for concept in concepts:
-            concept.stress = STRESS if concept.term in stressed_terms else 1
-            self._weigh(concept)
-        self.all_concepts = concepts
-        known = [concept for concept in concepts if concept.weights]
-        known.sort(key=lambda concept: (not concept.selects, -concept.rarity))
-        self.concepts = known[:MAX_CONCEPTS]
         self.sequence = [term for _, term in spelled]
-        kept = {concept.term for concept in self.concepts}
-        pairs = dict.fromkeys(zip(self.sequence, self.sequence[1:]))
-        self.pairs = [pair for pair in pairs if kept.issuperset(pair)]
+        self.all_concepts = _concepts(spelled, self.folded, rephrases=not is_literal)
+        wanted = {term for concept in self.all_concepts for term in concept.weights}
+        self.frequency = frequencies(indexes, wanted)
+        if corrects and not is_literal:
+            for concept in self._misspelled()[:_MAX_CORRECTED_WORDS]:
+                self._correct(concept)
+        stressed_terms = set(terms(stressed))
+        for concept in self.all_concepts:
+            self._weigh(concept, STRESS if concept.term in stressed_terms else 1)
+        known = [concept for concept in self.all_concepts if concept.weights]
+        self.concepts = sorted(known, key=lambda c: (not c.selects, -c.rarity))[:MAX_CONCEPTS]
 
-    def terms(self) -> set[str]:
-        """Every term by which a document matches."""
-        return {term for concept in self.concepts if concept.selects for term in concept.weights}
+        # For each term, the concepts that it can stand for and how well.
+        self.senses: dict[str, list[tuple[Concept, float]]] = {}
+        for concept in self.concepts:
+            for term, weight in concept.weights.items():
+                self.senses.setdefault(term, []).append((concept, weight))
+        # Every term by which a document matches, from rare to common.
+        selecting = {term for each in self.concepts if each.selects for term in each.weights}
+        self.terms = sorted(selecting, key=lambda term: (self.frequency[term], term))
+        # Neighbours. Pairs of CJK characters overlap, so they already tell what stands together.
+        spaced = {each.term: each for each in self.concepts if not is_unspaced(each.term[0])}
+        pairs = dict.fromkeys(zip(self.sequence, self.sequence[1:]))
+        self.pairs = [(spaced[a], spaced[b]) for a, b in pairs if a in spaced and b in spaced]
 
     def is_all_corrections(self) -> bool:
         return all(concept.is_corrected for concept in self.concepts)
 
-    def _look_up(self, terms: Iterable[str]) -> None:
-        wanted = sorted(set(terms) - self.frequency.keys())
-        for index in self._indexes:
-            for term, count in index.frequencies(wanted):
-                self.frequency[term] = self.frequency.get(term, 0) + count
+    def rarity_of(self, holders: int) -> float:
+        odds = (max(self.documents - holders, 0) + 0.5) / (holders + 0.5)
+        return math.pow(math.log1p(odds), RARITY_POWER)
 
-    def _misspelled(self, concepts: list[Concept]) -> list[Concept]:
+    def _misspelled(self) -> list[Concept]:
         """Unknown words. A sentence has other words to go by, and its short ones are often real."""
-        shortest = 4 if len(concepts) <= _MOST_KEYWORDS else 7
+        shortest = 4 if len(self.all_concepts) <= _MOST_KEYWORDS else 7
         return [
             each
-            for each in concepts
+            for each in self.all_concepts
             if each.kind == TELLING and self.frequency.keys().isdisjoint(each.weights)
             if shortest <= len(each.word) <= 24 and each.word.isascii() and each.word.isalpha()
             if each.word in self.folded
@@ -134,53 +134,42 @@ class Query:
 
     def _correct(self, concept: Concept) -> None:
         """Let known words one slip of the finger away count for an unknown one."""
-        word = concept.word
-        near = _slips(concept.term) | {stem(each) for each in _likely_slips(word)}
-        self._look_up(near)
-        found = [term for term in near & self.frequency.keys() if term[0] in word[:2]]
-        for term in sorted(found, key=lambda term: (-self.frequency[term], term))[:3]:
-            concept.accept(term, CORRECTION)
+        near = (term for term in _slips(concept.word, concept.term) if term[0] in concept.word[:2])
+        found = frequencies(self.sizes, near)
+        for term in sorted(found, key=lambda term: (-found[term], term))[:3]:
+            self.frequency[term] = found[term]
+            concept.accept(term, RESPELLED)
             concept.is_corrected = True
 
-    def _weigh(self, concept: Concept) -> None:
-        concept.weights = {
-            term: weight for term, weight in concept.weights.items() if term in self.frequency
-        }
-        holders = max((self.frequency[term] for term in concept.weights), default=0)
-        holders = self.frequency.get(concept.term, holders)
-        concept.holders = holders
-        concept.rarity = self.rarity_of(holders) * (FILLER_WORTH if concept.kind == FILLER else 1)
-        concept.rarity *= concept.stress * (UNSPACED_WORTH if is_unspaced(concept.term[0]) else 1)
-
-    def rarity_of(self, holders: int) -> float:
-        odds = (max(self.documents - holders, 0) + 0.5) / (holders + 0.5)
-        return math.pow(math.log1p(odds), RARITY_POWER)
+    def _weigh(self, concept: Concept, stress: int) -> None:
+        known = concept.weights.keys() & self.frequency.keys()
+        concept.weights = {term: concept.weights[term] for term in sorted(known)}
+        most = max(map(self.frequency.__getitem__, known), default=0)
+        concept.holders = self.frequency.get(concept.term, most)
+        worth = FILLER_WORTH if concept.kind == FILLER else 1
+        worth *= UNSPACED_WORTH if is_unspaced(concept.term[0]) else 1
+        concept.rarity = self.rarity_of(concept.holders) * worth * stress
 
 
-def _concepts(spelled: list[tuple[str, str]], folded: str) -> list[Concept]:
+def _concepts(spelled: list[tuple[str, str]], folded: str, rephrases: bool) -> list[Concept]:
     concepts: dict[str, Concept] = {}
     for word, term in spelled:
-        if term not in concepts:
-            concept = concepts[term] = Concept(word, term)
-            if len(term) == 1 and is_unspaced(term) and not _stands_alone(term, folded):
-                concept.selects = False
-                concept.weights[term] = SINGLE_CHARACTER
-    return list(concepts.values())
-
-
-def _add_other_words(concepts: list[Concept], spelled: list[tuple[str, str]]) -> None:
-    for concept in concepts:
-        forms = base_forms(concept.word)
-        for other in same_as(forms):
-            concept.accept(stem(other), ABBREVIATION)
-        for other in similar_to(forms) if len(spelled) >= _LEAST_WORDS_TO_REPHRASE else ():
-            concept.accept(stem(other), SYNONYM)
-    by_term = {concept.term: concept for concept in concepts}
-    for (first, first_term), (second, second_term) in dict.fromkeys(zip(spelled, spelled[1:])):
-        if (first + second).isascii():
+        if term in concepts:
+            continue
+        concept = concepts[term] = Concept(word, term)
+        if len(term) == 1 and is_unspaced(term) and not _stands_alone(term, folded):
+            concept.selects, concept.weights[term] = False, SINGLE_CHARACTER
+        for other in others_in(SAME, word) if rephrases else ():
+            concept.accept(stem(other), RESPELLED)
+        if rephrases and len(spelled) >= _LEAST_WORDS_TO_REPHRASE:
+            for other in others_in(SIMILAR, word):
+                concept.accept(stem(other), SYNONYM)
+    for (first, first_term), (second, second_term) in set(zip(spelled, spelled[1:])):
+        if rephrases and (first + second).isascii():
             joined = stem(first + second)
-            by_term[first_term].accept(joined, JOINED)
-            by_term[second_term].accept(joined, JOINED)
+            concepts[first_term].accept(joined, RESPELLED)
+            concepts[second_term].accept(joined, RESPELLED)
+    return list(concepts.values())
 
 
 def _stands_alone(character: str, text: str) -> bool:
@@ -188,23 +177,15 @@ def _stands_alone(character: str, text: str) -> bool:
     return not (is_unspaced(before[-1:]) or is_unspaced(after[:1]))
 
 
-def _likely_slips(word: str) -> set[str]:
-    """`word` with a letter dropped or two swapped, or with its ending mended."""
+def _slips(word: str, term: str) -> set[str]:
+    """The terms of what `word` would be with one letter dropped, swapped, added or changed."""
     cuts = [(word[:at], word[at:]) for at in range(len(word))]
-    dropped = {left + right[1:] for left, right in cuts}
-    swapped = {left + right[1] + right[0] + right[2:] for left, right in cuts[:-1]}
-    return dropped | swapped | _with_another_letter(cuts[-5:], "aeioustnlr")
-
-
-def _slips(term: str) -> set[str]:
+    near = {left + right[1:] for left, right in cuts}
+    near |= {left + right[1] + right[0] + right[2:] for left, right in cuts[:-1]}
+    near |= _with_another_letter(cuts[-5:], "aeioustnlr")  # A slip in an ending changes the stem.
     cuts = [(term[:at], term[at:]) for at in range(1, len(term) + 1)]
-    return _with_another_letter(cuts, "abcdefghijklmnopqrstuvwxyz")
+    return _with_another_letter(cuts, "abcdefghijklmnopqrstuvwxyz").union(map(stem, near))
 
 
 def _with_another_letter(cuts: list[tuple[str, str]], letters: str) -> set[str]:
-    return {
-        left + letter + right[skipped:]
-        for left, right in cuts
-        for letter in letters
-        for skipped in (0, 1)
-    }
+    return {a + letter + b[skip:] for a, b in cuts for letter in letters for skip in (0, 1)}

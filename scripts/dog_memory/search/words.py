@@ -22,8 +22,13 @@ STOP_WORDS = frozenset(
 )
 MAX_TERM_LENGTH = 64
 
-_WORD = re.compile(r"[a-zA-Z0-9_]+(?:(?<=\d)(?:\.\d+)+|\+\+|(?<=[cCfF])#)?")
-_PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+")
+# These are compiled only if a text has more than plain words.
+_WORD = r"[a-zA-Z0-9_]+(?:(?<=\d)(?:\.\d+)+|\+\+|(?<=[cCfF])#)?"
+_PART = r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+"
+_WORDS_OF_AN_ORDER = frozenset(
+    "always avoid don't every instead must never no not only prefer should".split()
+)
+_LONGEST_ORDER = 120
 _UNACCENTED = {
     **dict.fromkeys(range(0x300, 0x370)),
     **dict(zip(map(ord, "øØłŁđĐıæÆœŒ’"), [*"oOlLdDi", "ae", "AE", "oe", "OE", "'"])),
@@ -64,6 +69,13 @@ def words(text: str) -> list[tuple[str, str]]:
 def fold(text: str) -> str:
     """`text` as substring search compares it: no case, no accents, single spaces."""
     return " ".join(_without_accents(text).casefold().replace("\0", " ").split())
+
+
+def reads_as_an_order(title: str) -> bool:
+    """Whether a title could be obeyed alone: it is short, and says must, never or the like."""
+    said = fold(title).replace(",", " ").split() if len(title) <= _LONGEST_ORDER else []
+    in_chinese = any(word in title for word in ("必须", "不要", "禁止", "一律"))
+    return bool(said) and (in_chinese or not _WORDS_OF_AN_ORDER.isdisjoint(said))
 
 
 def is_unspaced(character: str) -> bool:
@@ -110,11 +122,12 @@ def _kind(character: str) -> str:
 
 def _ascii_words(chunk: str) -> list[tuple[str, str]]:
     spelled = []
-    for word in _WORD.findall(chunk):
-        if word.islower() and word.isalpha():
-            spelled.append(word)
+    bare = chunk.strip(",.:;?!()`'\"")
+    for word in [bare] if bare.isalpha() else re.findall(_WORD, chunk):
+        if word.isalpha() and (word.islower() or word.istitle()):
+            spelled.append(word.lower())
             continue
-        parts = [part.lower() for part in _PART.findall(word)]
+        parts = [part.lower() for part in re.findall(_PART, word)]
         whole = word.replace("_", "").lower()
         spelled += [part for part in parts if len(part) > 1 and part != whole]
         spelled += [whole] if whole else []
@@ -178,17 +191,6 @@ def stem(word: str) -> str:
     if word[-1] == "e" and _syllables(word[:-1]) > _ends_short(word[:-1]):
         word = word[:-1]
     return word[:-1] if word.endswith("ll") and _syllables(word) > 1 else word
-
-
-def base_forms(word: str) -> set[str]:
-    """`word` and what it could be an inflection of, for looking it up in a list of words."""
-    forms = {word}
-    for ending in ("s", "es", "ed", "ing", "ies", "ied", "ly"):
-        if word.endswith(ending) and len(word) > len(ending) + 1:
-            root = word[: -len(ending)]
-            undoubled = root[:-1] if root[-1] == root[-2] else root
-            forms.update([root + "y"] if ending[:2] == "ie" else [root, root + "e", undoubled])
-    return forms
 
 
 def _singular(word: str) -> str:

@@ -14,7 +14,7 @@ from dog_memory.core import clock, files, jsonl
 from dog_memory.core.paths import name_for, names_in
 from dog_memory.core.text import encode
 from dog_memory.search.candidates import Selection
-from dog_memory.search.words import fold, terms
+from dog_memory.search.words import fold, reads_as_an_order, terms
 from dog_memory.store.entry import (
     LOCAL,
     MAX_ENTRY_BYTES,
@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 
 REPLACED, FORGOTTEN, WITHDRAWN = "replaced", "forgotten", "withdrawn"
 # Marks that few entries have, and by which they are found quickly.
-PINNED, RULES, TRIGGERS, PATTERNS = 1, 2, 4, 8
+PINNED, RULES, TRIGGERS, PATTERNS, ORDERS = 1, 2, 4, 8, 16
 _MOST_VALUES = 500
 # A team file is indented, so it is longer than its entry's line.
 _MAX_TEAM_FILE_BYTES = 2 * MAX_ENTRY_BYTES
@@ -357,6 +357,7 @@ def marks_of(entry: Entry) -> int:
     marks = {
         PINNED: entry.get("pinned"),
         RULES: is_rule(entry),
+        ORDERS: not is_rule(entry) and reads_as_an_order(entry["title"]),
         TRIGGERS: entry.get("triggers"),
         PATTERNS: any(map(is_pattern, cited_files(entry))),
     }

@@ -43,8 +43,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from dog_memory.core.project import Project
-    from dog_memory.search.candidates import Selection
-    from dog_memory.search.rank import Hit
+    from dog_memory.search.candidates import Candidate, Selection
     from dog_memory.store.bases import Base
     from dog_memory.store.entry import Entry, Found
     from dog_memory.store.summaries import Summaries
@@ -197,7 +196,9 @@ class Memory:
         return sorted(found, key=lambda each: (each.saved, each.row))
 
     def relevant(
-        self, choose: Callable[[list[Selection]], list[Hit]], sources: Sources = EVERYTHING
+        self,
+        choose: Callable[[list[Selection]], Sequence[Candidate]],
+        sources: Sources = EVERYTHING,
     ) -> list[Found]:
         """The entries behind the hits that `choose` finds in what may be seen, in their order."""
 
@@ -450,7 +451,7 @@ def _search(
         total = sum(candidates.count_at_least(selection, query) for selection in among)
         return Results(show(_found_at(ranked, among)), total, is_exact=False)
     inside_words = [(each, row) for each in among for row in candidates.substring_rows(each, query)]
-    matching = [(each, row) for each in among for row in candidates.matching_rows(each, query)]
+    matching = [(each, row) for each in among for row in each.holding(query.terms)]
     ordered = dict.fromkeys(inside_words + ranked if is_guess else ranked + inside_words)
     return Results(show(_found_at(list(ordered)[:limit], among)), len({*inside_words, *matching}))
 
