@@ -29,7 +29,7 @@ def test_every_verb_explains_itself(dog, verb):
         ("save", 2, "Give one FILE. Usage: dog save FILE"),
         ("save use uv", 2, "dog learn"),
         ("save - --jsn", 2, 'Unknown option "--jsn"'),
-        ("save absent.json", 1, "Cannot read absent.json: No such file"),
+        ("save absent.json", 1, "There is no file absent.json"),
         ("save .", 1, "Is a directory"),
     ],
 )

@@ -74,6 +74,11 @@ def test_a_draft_that_reaches_further_asks_and_is_stored_once_approved(dog, agen
     assert "Use bun" in dog.titles()
 
 
+def test_a_byte_order_mark_and_half_a_surrogate_pair_do_no_harm(dog, agent):
+    assert agent.proposes('\ufeff{"body": "Cut \\ud83d off"}')[0] == "allow"
+    assert "Cut \\ud83d off" in agent.writes()["systemMessage"] and len(dog.titles()) == 1
+
+
 def test_what_is_stored_is_what_was_granted(dog, agent):
     agent.proposes(LESSON)
     agent.text = json.dumps({"title": "Put there since", "pinned": True})

@@ -6,7 +6,7 @@ import os
 
 from dog_memory.core.errors import BusyError
 from dog_memory.core.paths import name_for, state_path
-from dog_memory.core.text import printable, shorten
+from dog_memory.core.text import encode, printable, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,7 +99,9 @@ class Event:
         return self.with_decision("ask", reason) if effects else {}
 
     def _answer(self, output: dict[str, str], notice: str) -> Answer:
-        answer: Answer = {"systemMessage": notice} if notice else {}
+        """Half a surrogate pair is spelled out, since the client would pass it on to the API."""
+        output = {key: encode(text).decode() for key, text in output.items()}
+        answer: Answer = {"systemMessage": encode(notice).decode()} if notice else {}
         if output:
             answer["hookSpecificOutput"] = {"hookEventName": self.name, **output}
         return answer

@@ -66,7 +66,7 @@ def after_write(event: Event) -> Answer:
     from dog_memory.learnings import display, save
     from dog_memory.recall.render import defused
 
-    path, text = event.text("tool_input", "file_path"), event.text("tool_input", "content")
+    path, text = event.text("tool_input", "file_path"), _content(event)
     was_asked = _name_of_write(event) in ConversationLog(event, "asked-writes")
     try:
         # The memory may have changed since the grant, so that the draft is no longer ordinary.
@@ -79,7 +79,7 @@ def after_write(event: Event) -> Answer:
             f"dog: {cause}\nThe draft is still in {path}. Only a Write stores it."
         )
     report = defused(shorten("\n".join(display.saved_report(savings)), ROOM))
-    return event.with_context(f"dog: {report}", display.saved_line(savings))
+    return event.with_context(f"dog: {report}", display.saved_line(savings) if savings else "")
 
 
 def introduce_skill(event: Event) -> Answer:
@@ -130,8 +130,12 @@ def _is_draft(event: Event) -> bool:
     return is_plain and os.path.normcase(os.path.dirname(path)) in map(os.path.normcase, inboxes)
 
 
+def _content(event: Event) -> str:
+    return event.text("tool_input", "content").removeprefix("\ufeff")
+
+
 def _name_of_write(event: Event) -> str:
-    return name_for(event.text("tool_use_id") + event.text("tool_input", "content"))
+    return name_for(event.text("tool_use_id") + _content(event))
 
 
 def _question(event: Event) -> str:
@@ -141,7 +145,7 @@ def _question(event: Event) -> str:
 
     doubt = event.why_distrusted()
     try:
-        drafts = inbox.parse(event.text("tool_input", "content"), "The draft")
+        drafts = inbox.parse(_content(event), "The draft")
         memory = event.memory(SECONDS_TO_ASK, SECONDS_TO_ASK)
         effect = why_approval(memory, drafts, is_granting=True, always=bool(doubt))
     except Exception as error:
