@@ -6,6 +6,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests.kb.library import answer_to, kept_at, stored
 from tests.support.launcher import ROOT
 from tests.support.repos import git
@@ -47,6 +49,7 @@ def deaths(home, tmp_path, *arguments, stdin=""):
         shutil.copytree(tmp_path / "before", home)
 
 
+@pytest.mark.slow
 def test_record_can_be_killed_at_any_write(tracked, home, tmp_path):
     tracked("scan")
     first, *rest = tracked("next")["files"]
@@ -65,6 +68,7 @@ def test_record_can_be_killed_at_any_write(tracked, home, tmp_path):
         assert kept_at("last-commit").exists()
 
 
+@pytest.mark.slow
 def test_a_scan_can_be_killed_at_any_write(tracked, home, tmp_path):
     tracked.learn()
     git(tracked.folder, "mv", "db/locks.md", "locking.md")

@@ -134,6 +134,7 @@ def test_a_long_file_is_read_in_parts_that_add_up(notes):
     assert "ends with part 3" in notes.text("read", "long.md", "--part", 4, check=False)
 
 
+@pytest.mark.slow
 def test_every_real_document_is_taken_and_keeps_its_phrases(dog, unpacked):
     documents = Notes(dog, unpacked("documents")).add()
     expected = json.loads((documents.folder / "expected.json").read_text(encoding="utf-8"))

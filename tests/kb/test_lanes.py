@@ -81,13 +81,24 @@ def test_record_takes_refs_and_gives_the_next_batch(many):
 def test_a_long_note_is_learned_by_refs_from_one_reading(notes, monkeypatch):
     text = "".join(f"Line {n} of a long note.\n" for n in range(4000))
     notes.write({"a.md": text})("scan")
-    monkeypatch.setattr("dog_memory.kb.note.redact", None)
+    monkeypatch.setattr("dog_memory.formats.reader.read_bytes", None)
     texts = []
     for _ in range(notes("next", "--limit", 1)["files"][0]["parts"] - 1):
         (item,) = notes("next", "--limit", 1)["files"]
         texts.append(item["text"])
         notes.record([by_ref(item)])
     assert "".join(texts) + notes("next", "--limit", 1)["files"][0]["text"] == text
+
+
+@pytest.mark.parametrize("at", [0, 20, -20])
+def test_a_damaged_copy_of_a_long_note_is_not_believed(notes, home, at):
+    text = "".join(f"Line {n} of a long note.\n" for n in range(4000))
+    notes.write({"a.md": text})("scan")
+    (copy,) = (home / ".dog/cache").glob("extracts-*/*")
+    damaged = bytearray(copy.read_bytes())
+    damaged[at] ^= 1
+    copy.write_bytes(damaged)
+    assert notes("read", "a.md", "--whole")["text"] == text
 
 
 def test_one_conclusion_in_other_words_is_one_memory_that_loses_nothing(notes):
@@ -102,6 +113,24 @@ def test_one_conclusion_in_other_words_is_one_memory_that_loses_nothing(notes):
     assert kept["files"] == ["db/locks.md", "garden.md"] and other["title"] in kept["cues"]
     assert LOCKS["body"] in kept["body"] and body in kept["body"]
     assert notes.record(memories=[other])["memories"] == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "A waiting ALTER TABLE spares all later queries. Set lock_timeout first, then retry.",
+        "A waiting ALTER TABLE blocks all later queries. Set lock_timeout first, then stop.",
+        "A waiting ALTER TABLE blocks all later queries. Set lock_timeout first. Do not retry.",
+        "A waiting ALTER TABLE blocks all later queries. Set lock_timeout last, then retry.",
+    ],
+)
+def test_another_conclusion_in_much_the_same_words_is_not_joined(notes, body):
+    other = memory("[Postgres] Before ALTER TABLE, set lock_timeout", "garden.md", body=body)
+    notes("scan")
+    notes.record(memories=[LOCKS])
+    assert "is much like" in notes.record(memories=[other])["notes"][0]
+    assert "was added" in notes.record(memories=[LOCKS | {"title": "[Postgres] ALTER"}])["notes"][0]
+    assert len(notes.memories()) == 2
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,10 @@ def test_a_pattern_that_matches_nothing_draws_a_warning(notes, dog):
         (["diary/**"], "old/diary/a.md", "diary2/a.md"),
         ([r"jobs\old"], "jobs/old/a.md", "jobs/new/a.md"),
         (["!inbox"], "!inbox/a.md", "inbox/a.md"),
+        (["*/"], "a/b.md", "b.md"),
+        (["[^a]*.md"], "docs/b.md", "docs/a.md"),
+        (["*", "!*/", "!*.md"], "a/b.txt", "a/b.md"),
+        (["a/**", "!a/b/"], "a/b/c.md", "c.md"),
         (["*.csv", "!keep.csv"], "a.csv", "x/keep.csv"),
         (["Größe", "日记"], unicodedata.normalize("NFD", "größe/a.md"), "日/a.md"),
     ],
@@ -107,6 +111,7 @@ def test_patterns(tmp_path, patterns, out, kept):
 def test_backups_and_bins_are_left_out_but_not_folders_that_sound_so(notes):
     copies = ["logseq/bak/pages/a/1.md", "logseq/version-files/base/a.md", ".Trash-1000/a.md"]
     copies += ["g/logseq/.recycle/a.md", ".stversions/a.md", ".history/a_2026.md", "._a.md"]
+    copies += [".obsidian.mobile/app.json", "logseq/metadata.edn"]
     live = ["bak/a.md", "history/a.md", "logseq/tips.md", "trash/a.md", "Todayâ\x80\x99s.md"]
     added = notes.write({path: path for path in copies + live})("scan")["added"]
     assert set(added) >= set(live) and set(added).isdisjoint(copies)
@@ -114,7 +119,8 @@ def test_backups_and_bins_are_left_out_but_not_folders_that_sound_so(notes):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_gitignore_is_read_as_git_reads_it(repo, seed):
-    lines = "* !*/ !*.md a /a b/ !b/ a/* !a/b a/**/x.md **/b *.txt !x.* /b/*.md [ab]/y.txt".split()
+    lines = """* !*/ !*.md a /a b/ !b/ a/* !a/b a/**/x.md **/b !**/b *.txt !x.* /b/*.md [ab]/y.txt
+        /** !a/** **/**/?.*""".split()
     paths = [
         f"{a}{b}{c}" for a in ("a/", "b/", "") for b in ("a/", "b/", "") for c in ("x.md", "y.txt")
     ]
@@ -124,6 +130,11 @@ def test_gitignore_is_read_as_git_reads_it(repo, seed):
     kept = set(git(repo, "ls-files", "--others", "--exclude-standard").splitlines())
     base = Base({"path": str(repo)})
     assert {path for path in paths if not base.leaves_out(path)} == kept & set(paths), rules
+
+
+def test_a_folder_that_is_let_back_in_does_not_bring_its_ignored_files(tmp_path):
+    Notes(None, tmp_path).write({".gitignore": "*.pay.md\n!**/work\n"})
+    assert Base({"path": str(tmp_path)}).leaves_out("work/a.pay.md")
 
 
 def test_a_tracked_note_is_not_ignored(tracked):

@@ -63,6 +63,14 @@ def test_a_clone_is_not_learned_again_and_then_goes_its_own_way(notes, dog, tmp_
     assert (len(clone.memories()), len(notes.memories())) == (2, 3)
 
 
+def test_a_clone_does_not_learn_what_the_user_had_forgotten(notes, dog, tmp_path):
+    notes.learn()
+    dog("forget", notes.memories()["[Notes] garden.md"]["id"])
+    clone = Notes(dog, shutil.copytree(notes.folder, tmp_path / "clone")).add()
+    assert clone.write({"garden.md": "Rewritten"}).learn() == ["garden.md"]
+    assert len(clone.memories()) == 2
+
+
 @pytest.mark.parametrize("others", [{}, {"db/locks.md": "Other", "db/vacuum.md": "Other"}])
 def test_another_folder_takes_nothing_from_a_missing_base(notes, dog, tmp_path, others):
     notes.write({"README.md": "# Notes"}).learn()

@@ -95,11 +95,13 @@ def test_search_answers_without_fts5(notes, search, home, monkeypatch):
     assert len(search("studied")) == 3
 
 
+@pytest.mark.slow
 def test_real_notes_are_found_before_any_model_has_read_them(dog, search, unpacked, shared_data):
     Notes(dog, unpacked("til")).add()("scan")
     assert hit_at_5(queries_in(shared_data / "til-queries.jsonl"), search) >= 0.85
 
 
+@pytest.mark.slow
 def test_chinese_notes_are_found(dog, search, unpacked, shared_data, tmp_path):
     Notes(dog, chinese_pages(unpacked("tldr"), tmp_path / "zh")).add()("scan")
     assert hit_at_5(queries_in(shared_data / "zh-queries.jsonl"), search) >= 0.90

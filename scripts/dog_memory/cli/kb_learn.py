@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import gc
 import re
+from collections.abc import Iterator
 
 from dog_memory.cli.output import say_json
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import inbox
 from dog_memory.core.text import counted, fit, one_line, shorten
 from dog_memory.kb import batch, runs
+from dog_memory.kb.memories import CREATED, UPDATED
 from dog_memory.store import bases
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from dog_memory.store.memory import Memory
     from dog_memory.store.mirror import Record
 
@@ -97,7 +97,7 @@ def run_report(call: Call) -> None:
     facts = runs.report(_memory_of_base(call))
     numbers, index = dict(facts["statistics"]), facts["index"]
     outcomes = [memory["outcome"] for memory in facts["memories"]]
-    kinds = dict.fromkeys([runs.CREATED, runs.UPDATED, *outcomes])
+    kinds = dict.fromkeys([CREATED, UPDATED, *outcomes])
     memories = [
         f"- {each['outcome'].capitalize()}: {shorten(one_line(each['title']), 100)}"
         f" ({each['category']}; id: {each['id']})"

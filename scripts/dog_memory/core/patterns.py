@@ -25,7 +25,8 @@ class FilePattern:
         text = self._comparable(f"{text} " if text.endswith("\\") and line.endswith(" ") else text)
         self._globs = [_globs_of(each) for each in (alternatives(text) if braces else [text])]
 
-    def matches(self, path: str, is_folder: bool = False) -> bool:
+    def matches(self, path: str, is_folder: bool = False, *, itself: bool = False) -> bool:
+        """With `itself`, a match of a folder above `path` does not count."""
         names = self._comparable(path).split("/")
         for globs, only_folders in self._globs:
             ends = {0}
@@ -34,6 +35,7 @@ class FilePattern:
                     ends = set(range(min(ends), len(names)))
                 else:
                     ends = {at + 1 for at in ends if at < len(names) and _fits(glob, names[at])}
+            ends = ends & {len(names)} if itself else ends
             if ends and (is_folder or not only_folders or min(ends) < len(names)):
                 return True
         return False
@@ -84,7 +86,7 @@ def _globs_of(text: str) -> tuple[list[str], bool]:
     """A glob for each name in a path, and whether the last must be a folder."""
     globs = [glob for glob in text.split("/") if glob not in ("", ".")] or [""]
     if globs[-1] == "**":
-        globs[-1] = "*"
+        globs.append("*")
     return (globs if "/" in text.rstrip("/") else ["**", *globs]), text.endswith("/")
 
 

@@ -14,7 +14,16 @@ from dog_memory.core import jsonl
 from dog_memory.core.files import append_durably, remove, remove_leftovers, write_atomically
 from dog_memory.kb import runs
 from dog_memory.kb.fulltext import FullText, Seen
-from dog_memory.kb.memories import LOST_FILES, OUTDATED, memories_of, retired, sources_of, title_key
+from dog_memory.kb.memories import (
+    LOST_FILES,
+    OUTDATED,
+    RESTORED,
+    log_outcomes,
+    memories_of,
+    retired,
+    sources_of,
+    title_key,
+)
 from dog_memory.kb.note import EMPTY, PRIVATE
 from dog_memory.kb.pull import Repository
 from dog_memory.kb.walk import Listing, is_among
@@ -199,7 +208,7 @@ class Changes:
         self._relabel(dict.fromkeys(sorted(others), _AGAIN))
         for entry in (each.entry for each in self.tainted):
             entry[LOST_FILES] = [path for path in sources_of(entry) if path not in others]
-        runs.log(self._base, {each.id: WITHDRAWN for each in self.tainted})
+        log_outcomes(self._base, {each.id: WITHDRAWN for each in self.tainted})
         self._core.write(retire=self.tainted, reason=WITHDRAWN)
 
     def _follow_with_memories(self) -> None:
@@ -212,7 +221,7 @@ class Changes:
             each.entry[LOST_FILES] = changed[each][LOST_FILES]
         revived = list(self._revived(list(followed.values()), back)) if back else []
         outcomes = {each.id: WITHDRAWN for each in orphans}
-        runs.log(self._base, outcomes | {entry["id"]: runs.RESTORED for entry in revived})
+        log_outcomes(self._base, outcomes | {entry["id"]: RESTORED for entry in revived})
         self._core.write([*kept.values(), *revived], list(kept))
         self._core.write(retire=orphans, reason=WITHDRAWN)
 

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Collection
 from itertools import zip_longest
 
 from dog_memory.core import clock, git, jsonl
 from dog_memory.core.errors import DogError
+from dog_memory.core.files import append_durably
 from dog_memory.core.paths import knowledge_home
 from dog_memory.core.text import shorten
 from dog_memory.search.query import Query
@@ -29,8 +32,6 @@ from dog_memory.store.freshness import fingerprint, fingerprints
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
-
     from dog_memory.learnings.draft import Draft
     from dog_memory.search.candidates import Selection
     from dog_memory.store.bases import Base
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from dog_memory.store.entry import Entry, Found
     from dog_memory.store.memory import Memory
 
+CREATED, UPDATED, RESTORED = "created", "updated", "restored"
 CATEGORIES = ("expert_experience", "project_introduction", "learned_skill_experience")
 # The key under which a memory keeps the sources that have gone, in case they come back.
 LOST_FILES = "lost_files"
@@ -47,7 +49,8 @@ OUTDATED = "0-"
 _SAME, _ALIKE = 0.6, 0.45
 _FEWEST_SHARED_WORDS = 6
 _LONGEST_JOINED = 2000
-_NEGATION = r"(?i)\b(?:not?|never|avoid|without)\b|n['’]t\b|[不别勿]"
+_NUMBER = r"\d+(?:\.\d+)*"
+_NEGATION = r"(?i)\b(?:not?|cannot|never|avoid|without)\b|n['’]t\b|[不别勿]"
 
 
 class Revision:
@@ -55,9 +58,9 @@ class Revision:
 
     def __init__(self, memory: Memory, read: Collection[str], changed: Collection[str]) -> None:
         """The model has `read` these files whole, and others have `changed` since it read them."""
-        self.entries: dict[str, Entry] = {}
-        self.replaced: dict[str, Found] = {}
-        self.withdrawn: dict[str, Found] = {}
+        self._entries: dict[str, Entry] = {}
+        self._replaced: dict[str, Found] = {}
+        self._withdrawn: dict[str, Found] = {}
         self.notes: list[str] = []
         self._memory, self._core, self._base = memory, memory.core, memory.bases[0]
         self._read, self._changed = read, changed
@@ -77,32 +80,43 @@ class Revision:
                 return None
             if old := self._with_same_conclusion(new):
                 fields = _joined(old, new)
-        elif new and old and not draft.replaces and set(old["files"]).isdisjoint(new["files"]):
-            self._ask_to_merge(new, old, "took the place of")
+        elif new and old and not draft.replaces:
+            is_from_elsewhere = set(old["files"]).isdisjoint(new["files"])
+            if is_from_elsewhere and new["body"] != old["body"]:
+                self._ask_to_merge(new, old, "took the place of")
         entry = self._entry(fields, old)
         if twin and twin["id"] != entry["id"]:
             entry["files"] = as_list(entry["files"] + twin["files"])
-            self.entries.pop(twin["id"], None)
+            self._entries.pop(twin["id"], None)
             self._retire(twin["id"])
         self._retire(entry["id"])
-        self.entries[entry["id"]] = entry
+        self._entries[entry["id"]] = entry
         self._ids_by_title[title_key(entry["title"])] = entry["id"]
         return entry
 
     def withdraw(self, memory_id: str) -> None:
         """One that is gone already is passed over, so that a batch can be sent twice."""
         stored = self._stored(memory_id)
-        if stored and memory_id not in self.entries:
+        if stored and memory_id not in self._entries:
             stored.entry.pop(LOST_FILES, None)
-            self.withdrawn[memory_id] = stored
+            self._withdrawn[memory_id] = stored
         elif not stored and all(each["id"] != memory_id for each in retired(self._base, WITHDRAWN)):
             raise _unknown(memory_id)
 
-    def drop_what_changes_nothing(self) -> None:
-        for memory_id, stored in list(self.replaced.items()):
-            self.withdrawn.pop(memory_id, None)
-            if self.entries.get(memory_id, {}) | {"ts": ""} == stored.entry | {"ts": ""}:
-                del self.entries[memory_id], self.replaced[memory_id]
+    def write(self) -> list[Entry]:
+        """Gives the id, title and outcome of each memory that changes."""
+        entries, replaced, withdrawn = self._entries, self._replaced, self._withdrawn
+        for memory_id, stored in list(replaced.items()):
+            withdrawn.pop(memory_id, None)
+            if entries.get(memory_id, {}) | {"ts": ""} == stored.entry | {"ts": ""}:
+                del entries[memory_id], replaced[memory_id]
+        outcomes = {key: UPDATED if key in replaced else CREATED for key in entries}
+        outcomes |= dict.fromkeys(withdrawn, WITHDRAWN)
+        log_outcomes(self._base, outcomes)
+        self._core.write(list(entries.values()), list(replaced.values()))
+        self._core.write(retire=list(withdrawn.values()), reason=WITHDRAWN)
+        entries = {key: each.entry for key, each in withdrawn.items()} | entries
+        return [{"id": k, "title": entries[k]["title"], "outcome": o} for k, o in outcomes.items()]
 
     def _entry(self, fields: Entry, old: Entry | None) -> Entry:
         stamp = {"ts": clock.now(), "commit_sha": self._head, "base": self._base.path}
@@ -118,13 +132,12 @@ class Revision:
             **{path: OUTDATED for path in cited if path in self._changed},
         }
         # A source that was rewritten, and that the revision does not cite, no longer says this.
-        earlier = (
-            (p for p in old["files"] if p in cited or not self._is_revised(entry, p)) if old else ()
-        )
-        entry["files"] = as_list([*earlier, *cited])
+        earlier = old["files"] if old else []
+        kept = [path for path in earlier if path in cited or not self._is_revised(entry, path)]
+        entry["files"] = as_list(kept + cited)
         entry["tags"] = entry["tags"] or as_list([domain_of(entry["title"]).lower()])
         entry["id"] = old["id"] if old else derive_id(self._base.path, title_key(entry["title"]))
-        while not old and (entry["id"] in self.entries or self._core.with_id(entry["id"])):
+        while not old and (entry["id"] in self._entries or self._core.with_id(entry["id"])):
             entry["id"] = derive_id(entry["id"])
         return in_stored_order(entry)
 
@@ -132,23 +145,24 @@ class Revision:
         return path in self._read and is_stale(entry, path)
 
     def _titled(self, title: str) -> Entry | None:
-        stored = (
-            each for each in self._core.with_title_like(title) if each.id not in self.replaced
-        )
-        of_base = [each.entry for each in stored if each.entry.get("base") == self._base.path]
-        taken = self.entries.get(self._ids_by_title.get(title_key(title), ""))
-        alike = (each for each in [taken, *of_base] if each)
-        return next((each for each in alike if title_key(each["title"]) == title_key(title)), None)
+        stored = [m.entry for m in self._core.with_title_like(title) if m.id not in self._replaced]
+        for each in (self._entries.get(self._ids_by_title.get(title_key(title), "")), *stored):
+            is_of_base = each and each.get("base") == self._base.path
+            if each and is_of_base and title_key(each["title"]) == title_key(title):
+                return each
+        return None
 
     def _with_same_conclusion(self, new: Entry) -> Entry | None:
         """A reader cannot see what another has stored meanwhile, perhaps under another title."""
         for other in similar(self._memory, [f"{new['title']} {new['body']}"]):
-            if other["id"] in self.replaced or any(
-                self._is_revised(other, p) for p in other["files"]
-            ):
+            is_outdated = any(self._is_revised(other, path) for path in other["files"])
+            if is_outdated or other["id"] in self._replaced:
                 continue
-            share, agrees = _likeness(new, other)
-            if share >= _SAME and agrees and len(_joined(other, new)["body"]) <= _LONGEST_JOINED:
+            share, has_room = (
+                _shared(new, other),
+                len(new["body"] + other["body"]) < _LONGEST_JOINED,
+            )
+            if share >= _SAME and has_room and not _may_differ(new, other):
                 self.notes.append(f'"{new["title"]}" was added to the memory {other["id"]}.')
                 return other
             if share >= _ALIKE:
@@ -158,12 +172,12 @@ class Revision:
 
     def _ask_to_merge(self, new: Entry, other: Entry, how: str) -> None:
         said = shorten(f"{other['title']}: {other['body']}", 500)
-        if new["body"] != other["body"] and not any(map(self._base.leaves_out, sources_of(other))):
+        if not any(map(self._base.leaves_out, sources_of(other))):
             self.notes.append(f'"{new["title"]}" {how} the memory {other["id"]}, "{said}"')
 
     def _with_id(self, memory_id: str) -> Entry:
         if stored := self._stored(memory_id):
-            return self.entries.get(memory_id, stored.entry)
+            return self._entries.get(memory_id, stored.entry)
         raise _unknown(memory_id)
 
     def _stored(self, memory_id: str) -> Found | None:
@@ -172,7 +186,7 @@ class Revision:
 
     def _retire(self, memory_id: str) -> None:
         if stored := self._stored(memory_id):
-            self.replaced[memory_id] = stored
+            self._replaced[memory_id] = stored
 
 
 def similar(memory: Memory, texts: list[str]) -> list[Entry]:
@@ -185,6 +199,15 @@ def similar(memory: Memory, texts: list[str]) -> list[Entry]:
 
     found = {each.id: each.entry for each in memory.relevant(choose, [KNOWLEDGE])}
     return [each for each in found.values() if each.get("base") and each["files"]]
+
+
+def log_outcomes(base: Base, outcomes: dict[str, str]) -> None:
+    """For the run's report, note what is about to happen to the memories with these ids.
+
+    No more than ids are noted, so that purging a memory leaves its text nowhere.
+    """
+    if outcomes:
+        append_durably(base.state_path("run.jsonl"), jsonl.line_for(outcomes))
 
 
 def title_key(title: str) -> str:
@@ -240,18 +263,36 @@ def remember_location(core: Entries, base: Base) -> None:
             core.write([entry])
 
 
-def _likeness(one: Entry, other: Entry) -> tuple[float, bool]:
-    """The share of words that they have in common, and whether nothing speaks for two subjects."""
+def _stems(entry: Entry, keys: tuple[str, ...] = ("title", "body")) -> list[str]:
+    return [term[:6] for key in keys for term in terms(entry[key])]
+
+
+def _shared(one: Entry, other: Entry) -> float:
+    """The share of their words that they have in common."""
+    first, second = set(_stems(one)), set(_stems(other))
+    common = len(first & second)
+    return 2 * common / (len(first) + len(second)) if common >= _FEWEST_SHARED_WORDS else 0
+
+
+def _may_differ(one: Entry, other: Entry) -> bool:
+    """Words cannot prove two conclusions equal, so any sign of a difference is for the model."""
     texts = [f"{each['title']} {each['body']}" for each in (one, other)]
-    first, second, *titles = (
-        {term[:6] for term in terms(text)} for text in (*texts, one["title"], other["title"])
-    )
-    if len(first & second) < _FEWEST_SHARED_WORDS:
-        return 0, False
-    fewer, more = sorted((set(re.findall(r"\d+(?:\.\d+)*", text)) for text in texts), key=len)
-    negated = {bool(re.search(_NEGATION, each["title"])) for each in (one, other)}
-    agrees = (titles[0] <= second or titles[1] <= first) and fewer <= more and len(negated) == 1
-    return 2 * len(first & second) / (len(first) + len(second)), agrees
+    fewer, more = sorted((set(re.findall(_NUMBER, text)) for text in texts), key=len)
+    negations = {len(re.findall(_NEGATION, text)) for text in texts}
+    pairs = ((one, other), (other, one))
+    has_subject = any(set(_stems(a, ("title",))) <= set(_stems(b)) for a, b in pairs)
+    first, second = map(_by_neighbours, (one, other))
+    is_swapped = any(first[place].isdisjoint(second[place]) for place in first.keys() & second)
+    return is_swapped or not has_subject or not fewer <= more or len(negations) > 1
+
+
+def _by_neighbours(entry: Entry) -> dict[tuple[str, str], set[str]]:
+    """The words that stand between each two, to show one word put in the place of another."""
+    between = defaultdict(set)
+    for words in (["", *terms(entry[key]), ""] for key in ("title", "body")):
+        for before, word, after in zip(words, words[1:], words[2:]):
+            between[before, after].add(word[:6])
+    return between
 
 
 def _joined(old: Entry, new: Entry) -> Entry:

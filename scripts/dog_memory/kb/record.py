@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import takewhile
 
 from dog_memory.core import clock, secrets
@@ -23,12 +24,10 @@ from dog_memory.kb.note import Note, read_note
 from dog_memory.kb.walk import path_in
 from dog_memory.learnings.draft import Draft, check_size
 from dog_memory.store import bases
-from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_list, as_text, is_true
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
     from dog_memory.store.memory import Memory
@@ -105,9 +104,9 @@ class _Recording:
         else:
             outcome, places = "changed", []
         file = {"ts": clock.now(), "base": self._base.path, "path": path}
-        about |= {"hash": content, "scan": scan} | (
-            {"read_as": note.read_as} if note.read_as else {}
-        )
+        about |= {"hash": content, "scan": scan}
+        if note.read_as:
+            about["read_as"] = note.read_as
         self._records[path] += [{**file, **place, **about} for place in places]
         self._outcomes[outcome].append(path)
 
@@ -152,13 +151,11 @@ class _Recording:
     def _source(self, spelled: str) -> str:
         """The path of a file that a scan took, which `spelled` or its ref names."""
         base = self._base
-        path = (
-            self._referred(spelled)["path"] if _REF.fullmatch(spelled) else path_in(base, spelled)
-        )
-        if path and (
-            path in self._notes or self._summaries.knows(base, path) or FullText(base).has(path)
-        ):
-            return str(path)
+        if _REF.fullmatch(spelled):
+            return str(self._referred(spelled)["path"])
+        path = path_in(base, spelled)
+        if path and (self._summaries.knows(base, path) or FullText(base).has(path)):
+            return path
         raise DogError(
             f'"{shorten(one_line(spelled), 200)}" is not a scanned file of {base.name}.'
             " Spell it as `kb next` did, or leave it out."
@@ -188,21 +185,12 @@ class _Recording:
             for memory_id in withdraw:
                 with _about('"withdraw"'):
                     revision.withdraw(as_text(memory_id).strip())
-            revision.drop_what_changes_nothing()
             return revision
 
-        core = self._memory.core
-        with core:
-            revision = core.read(revise)
-            entries, replaced, withdrawn = revision.entries, revision.replaced, revision.withdrawn
-            outcomes = {key: runs.UPDATED if key in replaced else runs.CREATED for key in entries}
-            outcomes |= dict.fromkeys(withdrawn, WITHDRAWN)
-            runs.log(self._base, outcomes)
-            core.write(list(entries.values()), list(replaced.values()))
-            core.write(retire=list(withdrawn.values()), reason=WITHDRAWN)
-        self._remarks += revision.notes
-        entries = {key: each.entry for key, each in withdrawn.items()} | entries
-        return [{"id": k, "title": entries[k]["title"], "outcome": o} for k, o in outcomes.items()]
+        with self._memory.core:
+            revision = self._memory.core.read(revise)
+            self._remarks += revision.notes
+            return revision.write()
 
     def _draft(self, value: Any) -> Draft | None:
         """None if a source was left out, or all have gone, since the model read them."""

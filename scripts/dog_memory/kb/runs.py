@@ -1,8 +1,4 @@
-"""A run: the learning of what a scan found, over any number of batches and sessions; its report.
-
-run.json is rewritten by scans and when the run ends. What happened to memories is appended to
-run.jsonl, by id only, so that purging a memory leaves its text nowhere.
-"""
+"""A run, which learns what a scan found in any number of batches and sessions, and its report."""
 
 from __future__ import annotations
 
@@ -12,10 +8,10 @@ from collections.abc import Iterable, Iterator
 
 from dog_memory.core import clock, git, jsonl
 from dog_memory.core.errors import DogError
-from dog_memory.core.files import append_durably, remove_leftovers, write_atomically
+from dog_memory.core.files import remove_leftovers, write_atomically
 from dog_memory.core.paths import knowledge_home
 from dog_memory.core.text import counted, decode
-from dog_memory.kb.memories import memories_of, retired, sources_of
+from dog_memory.kb.memories import CREATED, UPDATED, memories_of, retired, sources_of
 from dog_memory.kb.walk import top_folder
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_text
@@ -27,7 +23,6 @@ if TYPE_CHECKING:
     from dog_memory.store.mirror import Record
     from dog_memory.store.summaries import Summaries
 
-CREATED, UPDATED, RESTORED = "created", "updated", "restored"
 _SKIPPED_PATHS_KEPT = 50
 _THEMES_PER_FOLDER = 5
 _MOST_KEYWORDS = 15
@@ -89,12 +84,6 @@ def last_commit(base: Base) -> str:
             if git.is_commit_id(commit := decode(handle.read(1000)).strip()):
                 return commit
     return ""
-
-
-def log(base: Base, outcomes: dict[str, str]) -> None:
-    """Note what is about to happen to the memories with these ids."""
-    if outcomes:
-        append_durably(base.state_path("run.jsonl"), jsonl.line_for(outcomes))
 
 
 def by_reason(skipped: Iterable[tuple[str, str]]) -> Record:

@@ -7,7 +7,7 @@ import re
 from functools import cache
 
 from dog_memory.core.paths import read_start
-from dog_memory.core.patterns import FilePattern
+from dog_memory.core.patterns import FilePattern, wildcard
 from dog_memory.core.text import normalized
 
 # Each reason, with the ends of the paths that it is given for. A folder's path ends in a slash.
@@ -15,19 +15,21 @@ _FIXED = {
     "a folder that belongs to a tool": """
         /.git/ /.hg/ /.svn/ /node_modules/ /.obsidian/ /__pycache__/ /.venv/ /.tox/ /.mypy_cache/
         /.pytest_cache/ /.ruff_cache/ /.ipynb_checkpoints/ /.idea/ /.dog/ /.keep-learning/ /.ssh/
-        /.gnupg/ /.aws/ /.obsidian-mobile/ /.smart-env/ /.makemd/ /.logseq/ /__macosx/ /@eadir/""",
+        /.gnupg/ /.aws/ /.smart-env/ /.makemd/ /.logseq/ /__macosx/ /@eadir/""",
     "an editor's settings": """
-        /logseq/config.edn /logseq/custom.css /logseq/custom.js /logseq/pages-metadata.edn""",
+        /logseq/config.edn /logseq/custom.css /logseq/custom.js /logseq/pages-metadata.edn
+        /logseq/metadata.edn /logseq/graphs-txid.edn /logseq/export.css""",
     "a backup or a bin": """
         /logseq/bak/ /logseq/version-files/ /.recycle/ /.trash/ /.trashes/ /$recycle.bin/
         /#recycle/ /vx_recycle_bin/ /_v_recycle_bin/ /.stversions/ /.sync/archive/ /.history/
-        /.dropbox.cache/ /.dendron.backup/ /.backup/ /.backups/ ~""",
+        /.dropbox.cache/ /.dendron.backup/ /.backup/ /.backups/ /.snapshots/ /#snapshot/ ~""",
     "a lock file": """
         .lock .lockb -lock.json -lock.yaml .lock.json .lock.hcl /npm-shrinkwrap.json /go.sum""",
 }
 _REASONS = {end: reason for reason, ends in _FIXED.items() for end in ends.split()}
 _BEGINNINGS = {
     **dict.fromkeys(("~$", ".~lock.", ".#"), "a lock file"),
+    **dict.fromkeys((".obsidian-", ".obsidian."), "an editor's settings"),
     **dict.fromkeys((".trash-", "._"), "a backup or a bin"),
 }
 _OF_FILES = tuple(end for end in _REASONS if end[-1] != "/")
@@ -46,10 +48,10 @@ def deciding_pattern(patterns: list[str], path: str, is_folder: bool) -> tuple[s
     folded = normalized("NFC", path).casefold()
     for pattern in reversed(patterns):
         if _literal(pattern) in folded:
-            if any(each.matches(f"/{folded}".replace("/", "\0\0")) for each in _lenient(pattern)):
+            if wildcard(_as_typed(pattern), f"/{folded}") and (is_folder or pattern[-1] != "/"):
                 return pattern, True
-            if pattern[0] == "!" and _compiled(pattern.casefold()).matches(folded, is_folder):
-                return pattern, False
+            if _names(pattern.casefold(), folded, is_folder):
+                return pattern, pattern[0] != "!"
     return "", False
 
 
@@ -70,13 +72,7 @@ class GitIgnore:
     def matches(self, file: str, is_folder: bool) -> bool:
         """Whether the last rule that names `file` itself, not a folder above it, ignores it."""
         for start, line in self.rules_in(os.path.dirname(file)):
-            path = file[start:].replace(os.sep, "/")
-            anchor = line.removeprefix("!").rstrip("/ ")
-            path = path if "/" in anchor else path.rpartition("/")[2]
-            if path.isascii() and _literal(line) not in path.lower():
-                continue
-            is_as_deep = "**" in anchor or anchor.lstrip("/").count("/") == path.count("/")
-            if is_as_deep and _compiled(line).matches(path, is_folder):
+            if _names(line, file[start:].replace(os.sep, "/"), is_folder):
                 return line[0] != "!"
         return False
 
@@ -97,21 +93,22 @@ def is_checkout(folder: str) -> bool:
     return os.path.lexists(os.path.join(folder, ".git"))
 
 
+def _names(line: str, path: str, is_folder: bool) -> bool:
+    may_match = not path.isascii() or _literal(line) in path.lower()
+    return may_match and _compiled(line).matches(path, is_folder, itself=True)
+
+
 _compiled = cache(FilePattern)
 
 
 @cache
-def _lenient(pattern: str) -> list[FilePattern]:
-    """Leaving out too much is the safer mistake. So case is ignored, a star crosses slashes, and
-    brackets and backslashes may also be part of a name. These match a path as if it were one name,
-    with each slash as two zeros.
+def _as_typed(pattern: str) -> str:
+    """Leaving out too much is the safer mistake, so a pattern is also read as people mean it who
+    do not know .gitignore: only a star is special, and it reaches into subfolders.
     """
-    glob = pattern.removesuffix("/**").rstrip("/")
-    globs = []
-    for each in {glob, re.sub(r"[\[\\]", r"\\\g<0>", glob), re.sub(r"\\(?=\w)", "/", glob)}:
-        rooted = f"/{each.removeprefix('./').lstrip('/')}" if "/" in each else f"/**/{each}"
-        globs.append(rooted.replace("/**/", "\0*\0").replace("/", "\0\0"))
-    return [FilePattern(each, ignore_case=True) for each in globs]
+    glob = re.sub(r"\\(?=\w)", "/", normalized("NFC", pattern).casefold())
+    glob = glob.removesuffix("/**").rstrip("/")
+    return f"/{glob.removeprefix('./').lstrip('/')}" if "/" in glob else f"*/{glob}"
 
 
 @cache
