@@ -121,6 +121,7 @@ class World:
                 self.take_out(store, each, "forgotten")
                 self.retired.add(each["title"])
                 self.forgotten.add(each["title"])
+        self.revived |= self.titles() & {entry["title"]}  # A conflict can hold one text twice.
 
     def restore(self, *_):
         for store, past in self.chance.sample(history := self.read("history.jsonl"), bool(history)):
@@ -154,7 +155,7 @@ class World:
         self.revived |= {title for title in self.origin if self.origin[title] in touched}
 
 
-@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + ROUNDS))
+@pytest.mark.parametrize("seed", [*range(FIRST_SEED, FIRST_SEED + ROUNDS), 595])
 def test_all_end_equal_and_nothing_is_lost(tmp_path, monkeypatch, seed):
     world, machines = World(tmp_path, monkeypatch, seed), ("north", "south", "west")
     for _ in range(120):

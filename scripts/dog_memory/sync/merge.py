@@ -43,7 +43,10 @@ class Line(NamedTuple):
 
     def lesson(self) -> str:
         """The same for versions of an entry that differ only in a pin, a date or the like."""
-        return f"{self.id} {lesson_of(self.value)}"
+        return f"{self.first_id()} {lesson_of(self.value)}"
+
+    def first_id(self) -> str:
+        return as_text(self.value.get("conflicts_with")) or self.id
 
     def id_in_a_conflict(self) -> str:
         return derive_id(self.id, self.version)
@@ -123,25 +126,30 @@ def merged(
     overwritten = (e for e in theirs.live if e.version in synced and e.version not in my_versions)
     my_news[:0] = [line.retired(REPLACED) for line in overwritten if line.id in edited]
 
+    history = theirs.history + my_news
     gone = versions(my_news) - versions(mine.live) | versions(their_news) - versions(theirs.live)
-    live = {line.version: line for line in theirs.live if line.version not in gone}
-    for line in mine.live:
+    live: dict[str, Line] = {}
+    for line in theirs.live + mine.live:
         if line.version not in gone:
             live.setdefault(line.version, line)
 
-    # A pin or a confirmation does not save an entry that the other side forgot.
-    ended = _of_ended_entries(my_news, mine) + _of_ended_entries(their_news, theirs)
-    folder_of = {line.lesson(): line.folder for line in ended}
-    for line in list(live.values()) if ended else ():
-        if line.lesson() in folder_of and are_related(line.folder, folder_of[line.lesson()]):
-            my_news.append(live.pop(line.version).retired(FORGOTTEN))
+    ended = []
+    for news, side in ((my_news, mine), (their_news, theirs)):
+        lines = _of_ended_entries(news, side)
+        ended += lines
+        # A pin or a confirmation does not save an entry that the other side forgot.
+        folder_of, kept = {line.lesson(): line.folder for line in lines}, ids(side.live)
+        for line in [each for each in live.values() if lines and each.id not in kept]:
+            folder = folder_of.get(line.lesson())
+            if folder and are_related(line.folder, folder):
+                history.append(live.pop(line.version).retired(FORGOTTEN))
 
     # A version stays if the one that replaced it was lost with its file. Core memories of one
     # title are merged under either id.
     known, titles = ids([*live.values(), *ended]), {_title(line) for line in live.values()}
     orphans = versions(e for e in my_news if e.id not in known and _title(e) not in titles)
     live |= {line.version: line for line in theirs.live if line.version in orphans}
-    return _with_unique_ids(list(live.values()), theirs.history + my_news, are_related)
+    return _with_unique_ids(list(live.values()), history, are_related)
 
 
 def _title(line: Line) -> tuple[str, str]:
@@ -170,7 +178,6 @@ def _with_unique_ids(
         elif without(VERSIONED, line.value) == without(VERSIONED, rivals[0].value):
             history.append(line.retired(REPLACED))
         else:
-            first_id = as_text(line.value.get("conflicts_with")) or line.id
-            live.append(line.changed(id=line.id_in_a_conflict(), conflicts_with=first_id))
+            live.append(line.changed(id=line.id_in_a_conflict(), conflicts_with=line.first_id()))
             conflicts += 1
     return Side(live, history), conflicts
