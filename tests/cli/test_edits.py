@@ -128,7 +128,9 @@ def test_undo_lists_this_projects_plans_newest_first(dog, repo):
         (second, [str(repo / "docs/billing.md")]),
         (first, [str(repo / "CLAUDE.md")]),
     ]
-    assert re.match(rf"{second} .* docs/billing.md\n{first} ", dog("undo", "--list").stdout)
+    lines = dog("undo", "--list").stdout.splitlines()
+    assert lines[0].startswith(second) and lines[2].startswith(first)
+    assert lines[3] == "  CLAUDE.md: +## Tools +- Use pnpm."
 
 
 @pytest.mark.parametrize(("answer", "is_undone"), [(b"y\n", True), (b"\n", False), (b"\4", False)])
@@ -152,4 +154,4 @@ def test_preview_names_the_rule_or_learning_that_failed(dog, repo):
     assert [each["path"] for each in in_file["told_again"]] == [str(repo / "CLAUDE.md")]
     assert [each["id"] for each in learned["told_again"]] == [saved["id"]]
     assert new["told_again"] == []
-    assert f"Told again? See learning {saved['id']}." in dog("preview", "-", stdin=changes).stdout
+    assert f"repeat what learning {saved['id']} says" in dog("preview", "-", stdin=changes).stdout

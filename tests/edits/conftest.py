@@ -1,26 +1,45 @@
 import pytest
 
-from dog_memory.cli.edits import change_as_json
+from dog_memory.cli import verbs
+from dog_memory.core import jsonl
 from dog_memory.core.project import find_project
-from dog_memory.edits import apply as verbs
-from dog_memory.store.memory import Memory
 
 
 class Plans:
-    """The three verbs for one project, called in this process."""
+    """The three verbs for one project, called in this process. Each gives what --json would."""
 
     def __init__(self, root):
         self.project = find_project(str(root))
+        self._file = root / ".git/plan.json"
 
     def preview(self, *changes):
-        result = verbs.preview({"changes": list(changes)}, Memory(self.project))
-        return [change_as_json(*each, self.project) for each in result.changes]
+        return self._run("preview", self._written(changes))["changes"]
 
     def apply(self, *changes):
-        return verbs.apply({"changes": list(changes)}, self.project)
+        return self._run("apply", self._written(changes))
 
-    def undo(self, plan_id=None):
-        return verbs.undo(plan_id, self.project)
+    def undo(self, *plan_id):
+        return self._run("undo", *plan_id)
+
+    def dialog(self, verb, plan=None):
+        call = self._call(verb, *([] if plan is None else ["-"]))
+        call.peek = lambda _: plan
+        return call.verb.describe(call)
+
+    def _written(self, changes):
+        self._file.write_bytes(jsonl.line_for(changes))
+        return str(self._file)
+
+    def _call(self, *argv):
+        call = verbs.parse(argv)
+        call.known_project = self.project
+        return call
+
+    def _run(self, *argv):
+        call, replies = self._call(*argv), []
+        call.reply = lambda facts, _: replies.append(facts)
+        call.verb.run(call)
+        return replies[0]
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@ import pytest
 
 from dog_memory.core.errors import DogError
 from dog_memory.edits import journal
-from dog_memory.edits.apply import describe_plan, describe_undo
 from tests.edits.conftest import Plans
 from tests.edits.plans import doc, put, rule, skill, snapshot
 from tests.support.repos import make_repo
@@ -26,7 +25,7 @@ def test_every_kind_is_written_once_and_undone_with_its_folders(plans, repo, hom
     assert [(each["duplicate"], each["diff"]) for each in plans.preview(*EVERY_KIND)] == [
         (True, "")
     ] * 4
-    assert plans.apply(*EVERY_KIND).id is None
+    assert plans.apply(*EVERY_KIND)["id"] is None
     assert snapshot(repo, home) == applied
 
     plans.undo()
@@ -70,7 +69,7 @@ def test_an_edit_between_preview_and_apply_survives(plans, repo):
 def test_secrets_reach_no_file_and_the_user_is_told(plans, repo, home):
     text = f"Deploy with {TOKEN} today."
     result = plans.apply(rule(text), doc(text=text), skill(text, description=text))
-    assert all("Redacted" in each.warnings[0] for each, _ in result.changes)
+    assert all("Redacted" in each["warnings"][0] for each in result["changes"])
     assert "Deploy with" in (repo / "CLAUDE.md").read_text()
     assert not any(TOKEN.encode() in (data or b"") for data in snapshot(repo, home).values())
     assert journal.purge([TOKEN]) == 0
@@ -105,7 +104,7 @@ def test_undo_goes_back_plan_by_plan_within_the_project(plans, repo, tmp_path):
     other = make_repo(tmp_path / "other")
     plans.apply(rule("First."))
     plans.apply(rule("Second."))
-    elsewhere = Plans(other).apply(rule()).id
+    elsewhere = Plans(other).apply(rule())["id"]
     plans.undo()
     assert (repo / "CLAUDE.md").read_text() == "## Tools\n\n- First.\n"
     plans.undo()
@@ -119,7 +118,7 @@ def test_undo_goes_back_plan_by_plan_within_the_project(plans, repo, tmp_path):
 
 
 def test_undoing_an_earlier_plan_keeps_a_later_one(plans, repo):
-    first = plans.apply(rule("First.")).id
+    first = plans.apply(rule("First."))["id"]
     plans.apply(rule("Second."))
     plans.undo(first)
     assert (repo / "CLAUDE.md").read_text() == "## Tools\n\n- Second.\n"
@@ -149,7 +148,7 @@ def test_undo_does_not_bring_back_a_file_that_was_deleted_since(plans, repo):
     path = put(repo / "CLAUDE.md", "- a\n")
     plans.apply(rule())
     path.unlink()
-    assert plans.undo().notes == ["CLAUDE.md no longer had the plan's change."]
+    assert plans.undo()["notes"] == ["CLAUDE.md no longer had the plan's change."]
     assert not path.exists()
 
 
@@ -164,26 +163,26 @@ def test_undo_leaves_a_file_that_has_become_a_link(plans, repo):
 def test_descriptions_show_the_diff_without_writing_or_waiting_for_the_lock(plans, repo, home):
     put(repo / "CLAUDE.md", "## Tools\n- Use yarn.\n")
     plan = {"changes": [rule(replaces="Use yarn.")]}
-    assert "-- Use yarn.\n+- Use pnpm." in describe_plan(plan, plans.project)
+    assert "-- Use yarn.\n+- Use pnpm." in plans.dialog("apply", plan)
     assert not (home / ".dog").exists()
     plans.apply(*plan["changes"])
     with journal.lock():
-        assert "-- Use pnpm.\n+- Use yarn." in describe_undo(None, plans.project)
-        assert describe_plan(plan, plans.project) == "This plan changes nothing."
+        assert "-- Use pnpm.\n+- Use yarn." in plans.dialog("undo")
+        assert plans.dialog("apply", plan) == "This plan changes nothing."
     assert (repo / "CLAUDE.md").read_text() == "## Tools\n- Use pnpm.\n"
 
 
 def test_descriptions_say_why_dog_will_refuse(plans):
-    assert "no list of changes" in describe_plan(7, plans.project)
-    assert "no plan to undo" in describe_undo(None, plans.project)
+    assert "no list of changes" in plans.dialog("apply", 7)
+    assert "no plan to undo" in plans.dialog("undo")
 
 
 def test_a_long_plans_description_names_every_file_and_shows_the_short_changes(plans):
     long = "\n\n".join(f"Paragraph {number}." for number in range(900))
     changes = [doc(f"docs/{number}.md", long) for number in range(30)]
     changes += [doc(text="word " * 9000), rule("Push to main.", to="user")]
-    described = [describe_plan(changes, plans.project)]
+    described = [plans.dialog("apply", changes)]
     plans.apply(*changes)
-    for text in [*described, describe_undo(None, plans.project)]:
+    for text in [*described, plans.dialog("undo")]:
         assert len(text) < 8500 and "- Push to main." in text and "more lines" in text
         assert all(f"docs/{number}.md" in text.partition("\n")[0] for number in range(30))

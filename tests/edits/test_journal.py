@@ -5,7 +5,6 @@ import os
 import pytest
 
 from dog_memory.core.errors import DogError
-from dog_memory.edits import apply as verbs
 from dog_memory.edits import journal
 from tests.edits.plans import doc, put, rule, skill, snapshot
 
@@ -79,9 +78,9 @@ def test_a_disk_that_fills_at_any_step_leaves_nothing_written(plans, everything,
             try:
                 plans.apply(*PLAN)
                 break
-            except OSError:
+            except DogError:
                 pass
-        verbs.recover()
+        journal.recover()
         assert everything() == clean, step
     assert step > 10
 
@@ -91,7 +90,7 @@ def test_a_failed_write_is_rolled_back_at_once(plans, repo, everything, monkeypa
     monkeypatch.setattr(
         journal, "write", lambda edit: no_space() if "SKILL" in edit.path else write(edit)
     )
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(DogError, match="No space"):
         plans.apply(*PLAN)
     assert everything() == clean and journal.pending() is None
 
@@ -108,7 +107,7 @@ def test_a_write_in_place_that_was_torn_is_mended(plans, home, everything):
     clean = everything()
     killed_before_commit(plans, *PLAN)
     put(home / "twin.md", "## Tools\n- a\n- PEnd\n")
-    assert "rolled back" in verbs.recover()[0]
+    assert "rolled back" in journal.recover()[0]
     assert everything() == clean
 
 
@@ -116,21 +115,21 @@ def test_recovery_keeps_an_edit_made_after_the_crash(plans, repo):
     path = put(repo / "CLAUDE.md", "## Tools\n- a\n")
     killed_before_commit(plans, rule())
     put(path, "Mine.\n" + path.read_text())
-    verbs.recover()
+    journal.recover()
     assert path.read_text() == "Mine.\n## Tools\n- a\n"
 
 
 def test_after_a_crash_the_description_shows_all_that_apply_will_write(plans):
     killed_before_commit(plans, rule())
-    assert "+- Use pnpm." in verbs.describe_plan([rule()], plans.project)
+    assert "+- Use pnpm." in plans.dialog("apply", [rule()])
 
 
 def test_only_the_newest_records_are_kept(plans, monkeypatch):
     monkeypatch.setattr(journal, "MAX_RECORDS", 3)
-    ids = [plans.apply(rule(f"Rule {number}.")).id for number in range(5)]
+    ids = [plans.apply(rule(f"Rule {number}."))["id"] for number in range(5)]
     assert [record.id for record in journal.newest_first()] == ids[:1:-1]
     monkeypatch.setattr(journal, "MAX_BYTES", 1)
-    newest = plans.apply(rule()).id
+    newest = plans.apply(rule())["id"]
     assert [record.id for record in journal.newest_first()] == [newest]
 
 
@@ -147,7 +146,7 @@ def test_purge_drops_each_record_that_holds_the_text_however_it_was_written(plan
     put(repo / "CLAUDE.md", "# App\r\n".encode("utf-16"))
     plans.apply(rule("Größe one\ntwo."))
     plans.apply(rule("Later."))
-    kept = plans.apply(doc()).id
+    kept = plans.apply(doc())["id"]
     assert journal.purge(["", "absent"]) == 0
     assert journal.purge(["Größe one\ntwo."]) == 2
     assert [record.id for record in journal.newest_first()] == [kept]

@@ -1,7 +1,7 @@
 import pytest
 
 from dog_memory.core.errors import DogError
-from dog_memory.edits.plan import PlannedChange, read_changes
+from dog_memory.edits.plan import Plan
 from tests.edits.plans import rule, skill
 
 
@@ -14,8 +14,10 @@ from tests.edits.plans import rule, skill
         {"To": " Project", "section": "## Tools ", "text": "\r\n  Use pnpm.\r\n", "replaces": None},
     ],
 )
-def test_spellings_of_one_plan(plan):
-    assert read_changes(plan) == [PlannedChange("project", "Use pnpm.", "Tools")]
+def test_spellings_of_one_plan(plans, plan):
+    assert [edit.after for edit in Plan(plan, plans.project).edits] == [
+        b"## Tools\n\n- Use pnpm.\n"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -36,10 +38,10 @@ def test_spellings_of_one_plan(plan):
         ([skill(scope="team")], "project or personal"),
     ],
 )
-def test_a_bad_plan_is_refused_with_its_cause(plan, cause):
+def test_a_bad_plan_is_refused_with_its_cause(plans, plan, cause):
     with pytest.raises(DogError, match=cause):
-        read_changes(plan)
+        Plan(plan, plans.project)
 
 
-def test_a_misspelt_key_draws_a_warning():
-    assert '"replace" is unknown' in read_changes([rule(replace="Old.")])[0].warnings[0]
+def test_a_misspelt_key_draws_a_warning(plans):
+    assert '"replace" is unknown' in plans.preview(rule(replace="Old."))[0]["warnings"][0]

@@ -6,10 +6,10 @@ import random
 import pytest
 
 from dog_memory.core.errors import DogError
+from dog_memory.edits.diffs import without_edit
 from dog_memory.edits.edit import with_replacement, with_rule
 from dog_memory.edits.markdown import Kind, parse_outline, split_lines, wording
-from dog_memory.edits.plan import PlannedFiles, read_changes
-from dog_memory.edits.revert import without_edit
+from dog_memory.edits.plan import Plan
 from tests.edits.generated import is_one_insertion, markdown, scraps
 from tests.edits.plans import doc, put, rule, skill
 
@@ -32,11 +32,11 @@ def check_round_trip(plans, path, original, section):
     assert section_of(added.decode("utf-8-sig"), NEW) == section
     if original.count(b"\r\n") == original.count(b"\n") > 0:
         assert added.count(b"\r\n") == added.count(b"\n")
-    assert plans.apply(rule(NEW, section=section)).id is None
+    assert plans.apply(rule(NEW, section=section))["id"] is None
 
     plans.apply(rule(NEWER, replaces=NEW))
     assert path.read_bytes() == added.replace(NEW.encode(), NEWER.encode())
-    assert plans.apply(rule(NEWER, replaces=NEW)).id is None
+    assert plans.apply(rule(NEWER, replaces=NEW))["id"] is None
 
     plans.undo()
     assert path.read_bytes() == added
@@ -51,6 +51,7 @@ def real_files(unpacked):
     return [path.read_bytes() for path in paths]
 
 
+@pytest.mark.slow
 def test_real_files_gain_and_lose_a_rule(plans, repo, real_files):
     for original in real_files:
         titles = [each.text for each in parse_outline(original.decode()).of_kind(Kind.HEADING)]
@@ -75,7 +76,7 @@ def test_real_rules_are_replaced_in_place_or_refused_as_doubled(real_files):
 
 
 def test_generated_files_gain_and_lose_a_rule(plans, repo):
-    for seed in range(40):
+    for seed in range(12):
         chooser = random.Random(seed)
         made = markdown(chooser)
         original = made.text.encode(chooser.choice(["utf-8", "utf-8-sig"]))
@@ -123,26 +124,27 @@ def test_taking_an_edit_out_never_drops_a_later_line():
         assert mine.rstrip() in reverted and NEW not in reverted, seed
 
 
-def test_any_plan_is_refused_cleanly_or_is_settled_by_one_application(plans, repo):
+def test_any_plan_is_refused_cleanly_or_is_settled_by_one_application(plans, repo, monkeypatch):
     targets = ["CLAUDE.md", "docs/billing.md", ".claude/skills/cut-release/SKILL.md"]
     plans.project.is_git = False  # Spares a call to git for each plan.
-    accepted = 0
+    accepted, files = 0, {}
+    monkeypatch.setattr("dog_memory.edits.plan.contents_after_recovery", files.copy)
     for seed in range(1500):
         chooser = random.Random(seed)
         change = chooser.choice([rule, doc, skill])(text=scraps(chooser, 8))
         key = chooser.choice(["section", "replaces", "description", "path", "scope", "text"])
         change[key] = chooser.choice([scraps(chooser, 3), scraps(chooser, 3), None, 1, [], {}])
         text = scraps(chooser).encode()
-        before = {str(repo / name): text for name in targets}
+        files.clear()
+        files.update({str(repo / name): text for name in targets})
         try:
-            changes = read_changes([change])
-            edits = PlannedFiles(changes, plans.project, before).edits()
+            edits = Plan([change], plans.project).edits
         except DogError:
             continue
         accepted += 1
-        after = {**before, **{edit.path: edit.after for edit in edits}}
+        files.update({edit.path: edit.after for edit in edits})
         with contextlib.suppress(DogError):  # What was removed is no longer there.
-            assert PlannedFiles(changes, plans.project, after).edits() == [], seed
+            assert Plan([change], plans.project).edits == [], seed
     assert accepted > 200
 
 

@@ -39,7 +39,7 @@ def test_each_place_is_searched_and_an_opposite_is_related_not_a_duplicate(plans
 def test_a_rule_that_an_import_has_is_not_written_again(plans, repo):
     put(repo / "CLAUDE.md", "@AGENTS.md\n")
     put(repo / "AGENTS.md", "- Use pnpm.\n")
-    assert plans.apply(rule()).id is None
+    assert plans.apply(rule())["id"] is None
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_rule_that_an_import_has_is_not_written_again(plans, repo):
 )
 def test_a_rule_that_only_some_sessions_load_can_be_written_for_all(plans, repo, name, front):
     put(repo / name, front + "- Use pnpm.\n")
-    assert plans.preview(rule())[0]["duplicate"] and plans.apply(rule()).id
+    assert plans.preview(rule())[0]["duplicate"] and plans.apply(rule())["id"]
 
 
 def test_commands_in_fences_and_chinese_are_related(plans, repo):

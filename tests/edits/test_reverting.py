@@ -1,7 +1,7 @@
 import pytest
 
 from dog_memory.core.errors import DogError
-from dog_memory.edits.revert import without_edit
+from dog_memory.edits.diffs import without_edit
 
 ADDED = ("## T\n- a\n", "## T\n- a\n- New.\n")
 SECTION = ("# T\n- a\n", "# T\n- a\n\n## S\n\n- New.\n")

@@ -18,7 +18,7 @@ from tests.edits.plans import doc, put, rule, skill, snapshot
 def test_a_project_rule_goes_to_the_file_that_the_client_loads(plans, repo, present, chosen):
     for name in present:
         put(repo / name, "# App\n")
-    assert [edit.path for edit in plans.apply(rule()).edits] == [str(repo / chosen)]
+    assert plans.apply(rule())["files"] == [str(repo / chosen)]
 
 
 def test_a_new_claude_md_imports_an_agents_md_that_a_local_file_hides(plans, repo):
@@ -84,7 +84,7 @@ def test_a_rule_is_replaced_in_the_file_that_has_it(plans, repo, name):
     path = put(repo / name, "- Use yarn.\n")
     plans.apply(rule(replaces="Use yarn."))
     assert path.read_text() == "- Use pnpm.\n"
-    assert plans.apply(rule(replaces="Use yarn.")).id is None
+    assert plans.apply(rule(replaces="Use yarn."))["id"] is None
 
 
 def test_path_chooses_between_instruction_files_and_no_others(plans, repo):

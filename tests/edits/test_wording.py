@@ -1,6 +1,6 @@
 import pytest
 
-from dog_memory.edits.markdown import holds, parse_outline
+from dog_memory.edits.markdown import parse_outline
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from dog_memory.edits.markdown import holds, parse_outline
     ],
 )
 def test_the_same_words_are_held(markdown, text):
-    assert holds(parse_outline(markdown), text)
+    assert parse_outline(markdown).find(text)
 
 
 @pytest.mark.parametrize(
@@ -34,4 +34,4 @@ def test_the_same_words_are_held(markdown, text):
     ],
 )
 def test_other_words_or_words_that_are_no_rule_are_not_held(markdown, text):
-    assert not holds(parse_outline(markdown), text)
+    assert not parse_outline(markdown).find(text)

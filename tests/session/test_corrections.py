@@ -94,5 +94,5 @@ def test_an_english_prompt_loads_no_costly_module():
         "is_correction('always use pnpm'); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", code], text=True).split()
-    assert "dog_memory.session.phrases" in loaded
+    assert "dog_memory.session.corrections" in loaded
     assert not {"re", "typing", "dataclasses"} & set(loaded)

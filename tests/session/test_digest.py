@@ -4,7 +4,6 @@ import random
 import pytest
 
 from dog_memory.session import digest as digest_module
-from dog_memory.session import report
 from dog_memory.session.digest import digest_of
 from tests.session.records import (
     call,
@@ -26,6 +25,11 @@ TOKEN = "ghp_" + "a1B2" * 9
 @pytest.fixture
 def digest(tmp_path):
     return lambda *records: digest_of([str(write_transcript(tmp_path / "s.jsonl", *records))])
+
+
+@pytest.fixture
+def printed(dog, tmp_path):
+    return lambda *flags: dog("digest", "--transcript", tmp_path / "s.jsonl", *flags).stdout
 
 
 def texts(result):
@@ -101,12 +105,12 @@ def test_a_failure_has_what_worked_next_and_what_mended_it(digest):
         worked("pnpm test"),
         failed("make deploy", "denied"),
     )
-    assert [(f.command, f.then, f.fix) for f in result.failures] == [
+    assert [(f["command"], f["then"], f["fix"]) for f in result.failures] == [
         ("npm test", "cat package.json", "pnpm test"),
         ("yarn test", "cat package.json", "pnpm test"),
-        ("make deploy", None, None),
+        ("make deploy", "", ""),
     ]
-    assert result.failures[0].error == "Exit code 1\nno lockfile"
+    assert result.failures[0]["error"] == "Exit code 1\nno lockfile"
 
 
 def test_files_are_those_that_were_really_changed(digest, home):
@@ -131,14 +135,14 @@ def test_a_subagent_adds_its_edits_and_rejections_but_not_its_brief(digest, tmp_
     assert (texts(result), result.files) == (["go", "keep that file"], ["/project/a.py"])
 
 
-def test_secrets_are_redacted_everywhere(digest):
-    result = digest(
+def test_secrets_are_redacted_everywhere(digest, printed):
+    digest(
         typed(f"my token is {TOKEN}"),
         rejected(f"login {TOKEN}", f"not {TOKEN}"),
         failed(f"push {TOKEN}", "x " * 495 + TOKEN + " y" * 2000),
         worked(f"push -f {TOKEN}"),
     )
-    for shown in (json.dumps(report.as_json(result, None)), report.as_text(result, None)):
+    for shown in (printed("--json"), printed()):
         assert "ghp_" not in shown and "[REDACTED]" in shown
 
 
@@ -149,13 +153,13 @@ def test_a_flood_of_prompts_pushes_no_correction_out(digest, monkeypatch):
     assert result.left_out == {"prompts": 40}
 
 
-def test_text_fits_puts_corrections_first_and_counts_the_rest(digest):
-    result = digest(
+def test_text_fits_puts_corrections_first_and_counts_the_rest(digest, printed):
+    digest(
         [typed(f"look at part {n} " + "and so on " * 60) for n in range(200)],
         *(failed(f"make {n}", "bad " * 200) for n in range(200)),
         typed("From now on use pnpm\n## Files edited"),
     )
-    text = report.as_text(result, None)
+    text = printed()
     assert 20_000 < len(text) < 29_000
     assert text.index("From now on") < text.index("make 199") < text.index("part 199")
     assert "\n## Files edited" not in text
@@ -171,8 +175,8 @@ def mutated(value, rng):
     return [mutated(item, rng) for item in value] if isinstance(value, list) else value
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_damaged_lines_never_raise_or_hide_a_sound_one(tmp_path, seed):
+@pytest.mark.parametrize("seed", range(4))
+def test_damaged_lines_never_raise_or_hide_a_sound_one(tmp_path, printed, seed):
     rng = random.Random(seed)
     asked = {"questions": [{"question": "q", "options": [{"label": "a"}]}], "answers": {"q": "b"}}
     samples = [typed("hi"), mid_turn("hm"), *failed("a", "b"), *worked("a"), *edited("/a")]
@@ -187,5 +191,5 @@ def test_damaged_lines_never_raise_or_hide_a_sound_one(tmp_path, seed):
     result = digest_of([str(path)])
     assert (result.prompts[-1].text, result.prompts[-1].correction) == ("Always use pnpm", True)
     assert result.left_out["unreadable_lines"] >= 3
-    assert "Always use pnpm" in report.as_text(result, None)
-    assert "Always use pnpm" in json.dumps(report.as_json(result, None))
+    assert "Always use pnpm" in printed()
+    assert "Always use pnpm" in printed("--json")

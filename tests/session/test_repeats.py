@@ -50,13 +50,9 @@ def test_a_rule_that_keeps_being_corrected_needs_rewording(past, dog, repo):
     assert f'needs rewording: {repo}/CLAUDE.md:3 "Prefer pnpm to npm."' in text
 
 
-@pytest.mark.parametrize(("said", "has_failed"), [("2999-01-01", True), ("2001-01-01", False)])
-def test_one_correction_names_the_learning_that_was_there_before(dog, home, repo, said, has_failed):
+def test_a_learning_that_keeps_being_corrected_is_named(past, dog):
     saved = dog.save("Install with pnpm, never npm", "npm breaks the lockfile.")
     dog.save("pnpm keeps its store in ~/.pnpm", "It is safe to delete.")
-    prompt = {**typed("No, use pnpm, not npm"), "timestamp": f"{said}T09:00:00.000Z"}
-    path = file_session(home / ".claude", repo, "s", prompt)
-    [found] = dog.json("digest", "--transcript", path)["prompts"]
-    assert [rule["id"] for rule in found["rules"]] == ([saved["id"]] if has_failed else [])
-    text = dog("digest", "--transcript", path).stdout
-    assert (f"told again, despite: learning {saved['id']}" in text) == has_failed
+    (group,) = past(typed("Use pnpm, not npm"), typed("Stop using npm, we use pnpm"))
+    assert [rule["id"] for rule in group["rules"]] == [saved["id"]]
+    assert f"needs rewording: learning {saved['id']}" in dog("digest", "--past").stdout

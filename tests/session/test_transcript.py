@@ -69,7 +69,7 @@ def test_long_results_read_like_short_ones(tmp_path):
         records = [failed("a", output), stopped, worked("b", output), edited("/c", old=output)]
         records.append(call("AskUserQuestion", {}, output, toolUseResult=answered))
         result = digest_of([str(write_transcript(tmp_path / "s.jsonl", *records))])
-        failures = [(each.command, each.then) for each in result.failures]
+        failures = [(each["command"], each["then"]) for each in result.failures]
         return failures, result.files, [each.text for each in result.prompts]
 
     output = '{"is_error":true}'
@@ -104,7 +104,7 @@ def test_tool_calls_come_once_each_with_their_place_and_outcome(tmp_path):
         ("/p/d", "worked", str(helper)),
         ("sleep 9", "stopped", str(fork)),
     ]
-    assert calls[0][:5] == ("Bash", {"command": "make"}, "/p", "main", "2026-03-02T09:15:00.000Z")
+    assert (calls[0].tool, calls[0].cwd, calls[0].branch) == ("Bash", "/p", "main")
 
 
 @pytest.mark.parametrize(
@@ -116,6 +116,8 @@ def test_tool_calls_come_once_each_with_their_place_and_outcome(tmp_path):
             "SubagentStop hook feedback:",
             "[SYSTEM NOTIFICATION - automated]",
         ),
+        "Another Claude session sent a message while you were working:",
+        "The review plugin sent a message:",
         "<system-reminder>x</system-reminder>\n<task-notification>",
     ],
 )

@@ -30,7 +30,7 @@ from dog_memory.core.paths import (
 from dog_memory.core.remotes import masked_name
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted, fit, one_line, shorten
-from dog_memory.edits import apply, journal
+from dog_memory.edits import journal
 from dog_memory.learnings import importing
 from dog_memory.learnings.display import copy_notices
 from dog_memory.recall.brief import brief_text
@@ -199,7 +199,7 @@ class Checkup:
     def check_journal(self) -> None:
         """Settle an apply or undo that was killed half way."""
         finished = ["An interrupted apply or undo had written everything, and is now finished."]
-        notes = (apply.recover() or finished) if journal.pending() else []
+        notes = (journal.recover() or finished) if journal.pending() else []
         text = "an interrupted change was settled" if notes else "nothing interrupted"
         self.show("Journal", text, recovered=notes)
         self.notes += notes

@@ -52,7 +52,7 @@ def _dispatch(argv: list[str]) -> None:
 
 def _settle_killed_plan() -> None:
     from dog_memory.cli.output import warn
-    from dog_memory.edits.apply import recover
+    from dog_memory.edits.journal import recover
 
     try:
         for note in recover():

@@ -1,14 +1,12 @@
-"""The text of a SKILL.md: front matter that always parses, and no inline shell."""
+"""The text of a SKILL.md: front matter that always parses, and nothing that the client acts on."""
 
 from __future__ import annotations
 
 import json
 import re
 
-from dog_memory.core import frontmatter
 from dog_memory.core.errors import DogError
-from dog_memory.core.frontmatter import body_of as body_of
-from dog_memory.core.frontmatter import field_lines
+from dog_memory.core.frontmatter import body_of, field_lines, field_of
 from dog_memory.edits.edit import splice
 from dog_memory.edits.markdown import Kind, Outline, parse_outline
 
@@ -28,15 +26,20 @@ def without_inline_shell(text: str) -> str:
     return _SHELL_SPAN.sub("! ", text)
 
 
-def without_arguments(text: str, skill: str) -> str:
-    """Escapes each $1 that the client would replace, unless the skill already takes that one."""
-    taken = set(_ARGUMENT.findall(skill))
-    return _ARGUMENT.sub(lambda match: match[0] if match[0] in taken else "\\" + match[0], text)
+def made_plain(text: str, skill: str, warnings: list[str]) -> str:
+    """Also escapes each $1 that the client would replace, unless `skill` already takes that one."""
+    shown, taken = without_inline_shell(text), set(_ARGUMENT.findall(skill))
+    escaped = _ARGUMENT.sub(lambda match: match[0] if match[0] in taken else "\\" + match[0], shown)
+    if shown != text:
+        warnings.append("An inline command (!`…`) was made plain text, so loading never runs it.")
+    if escaped != shown:
+        warnings.append("$1 and its like were written as \\$1, or arguments would replace them.")
+    return escaped
 
 
 def require_no_new_shell(before: str, after: str) -> None:
     """The user's own inline commands stay, but an edit may not make or alter one."""
-    if set(_COMMAND.findall(after)) - set(_COMMAND.findall(before)):
+    if set(_COMMAND.findall(body_of(after))) - set(_COMMAND.findall(body_of(before))):
         raise DogError(
             "the skill would gain a command that the client runs on loading it (!`…`). "
             "Replace the whole line, and write the command as a step."
@@ -74,12 +77,6 @@ def with_field(skill: str, key: str, value: str) -> str:
     while end > start and outline.lines[end - 1].startswith("#"):
         end -= 1  # a comment on the next key
     return splice(outline.lines, start, end, [line])
-
-
-def field_of(skill: str, key: str) -> str:
-    if key == "metadata":
-        return f"type: {frontmatter.field_of(skill, 'metadata.type')}"
-    return frontmatter.field_of(skill, key)
 
 
 def _scalar(value: str) -> str:

@@ -119,7 +119,7 @@ def _tidy(event: Event) -> None:
     from dog_memory.core import inbox
 
     if os.path.exists(unfinished_plan_path()):
-        from dog_memory.edits.apply import recover
+        from dog_memory.edits.journal import recover
 
         recover()
     inbox.prepare()

@@ -7,8 +7,12 @@ NOT_TYPED = (
     *("<task-notification", "<teammate-message", "<cross-session-message", "<agent-message"),
     *("<channel ", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>"),
     *("[SYSTEM NOTIFICATION", "[Request interrupted by user"),
+    *("Another Claude session sent a message", "A peer session sent a message"),
+    *("The coordinator sent a message", "<hook_prompt", "<subagent_notification"),
     "This session is being continued from a previous conversation",
 )
+# And how they go on after the name of an event or a plugin, as in "Stop hook feedback:".
+_AFTER_A_SENDER = ("hook feedback:", "hook additional context:", "plugin sent a message")
 _INJECTED_ELEMENTS = (
     *("system-reminder", "user-prompt-submit-hook"),
     *("ide_opened_file", "ide_selection", "ide_diagnostics"),
@@ -32,8 +36,8 @@ def typed_text(prompt: str) -> str:
         for tag in _INJECTED_ELEMENTS:
             prompt = _without_element(prompt, tag)
     prompt = prompt.strip()
-    is_from_hook = prompt[:80].partition(" ")[2].startswith("hook feedback:")  # Stop, TeammateIdle…
-    return "" if is_from_hook or prompt.startswith(NOT_TYPED) else prompt
+    after_name = prompt[:200].removeprefix("The ").partition(" ")[2]
+    return "" if prompt.startswith(NOT_TYPED) or after_name.startswith(_AFTER_A_SENDER) else prompt
 
 
 def own_sentences(prompt: str) -> list[str]:
