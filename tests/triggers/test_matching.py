@@ -183,6 +183,8 @@ LINES = r"""
 + git rm src/generated/a
 + F=src/generated/a; sed -i.bak -e s/a/b/ "$F"
 + for f in a src/generated/b; do perl -0pi -e s/a/b/ $f; done
++ for d in src/generated b; do (cd $d; echo > a); done
++ for f in src/generated/a b; do cp c $f; done
 + yq e -i .a=1 src/generated/a.yml
 + rm src/{a,generated}/b
 + cd "$(git rev-parse --show-toplevel)" && : > src/generated/a
@@ -258,6 +260,13 @@ def test_added_text_is_counted_against_the_old(fires, tmp_path):
     moved = [{"old_string": "TODO", "new_string": ""}, {"old_string": "a", "new_string": "TODO"}]
     assert not fires(trigger, "MultiEdit", file_path=path, edits=moved)
     assert fires(trigger, "Edit", file_path=path, **moved[1])
+
+
+def test_windows_line_ends_change_no_count(fires, tmp_path):
+    trigger, path = {"edit": "*", "adds": "pass$"}, tmp_path / "a.py"
+    path.write_bytes(b"pass\r\n")
+    assert not fires(trigger, "Write", file_path=str(path), content="pass\n")
+    assert fires(trigger, "Write", file_path=str(path), content="pass\r\npass\r\n")
 
 
 def test_a_notebook_cell_is_compared_with_what_it_was(fires, tmp_path):

@@ -47,15 +47,15 @@ class Change:
         self.path = path  # From the root of its checkout.
         self._on_disk = os.path.join(root, path)
         self.may_be_folder = new is None and not os.path.isfile(self._on_disk)
-        self.new, self._old = new or "", old
+        self.new, self._old = (new or "").replace("\r\n", "\n"), old
 
     @cached_property
     def old(self) -> str:
-        return _text_of(self._on_disk) if self._old is None else self._old
+        return (_text_of(self._on_disk) if self._old is None else self._old).replace("\r\n", "\n")
 
 
 class Attempt:
-    """A tool call. `steps` has each of its commands and changes in order.
+    """A tool call. `steps` has each of its commands and changes in order, and `wording` their words.
 
     A call that is judged at another time than it is made names its `branch`, and the text that a
     rewritten file had as `old`.
@@ -79,7 +79,7 @@ class Attempt:
             self.steps += self._changes([os.path.join(cwd, path)], new, before)
         self.changes = [step for step in self.steps if isinstance(step, Change)]
         commands = (step for step in self.steps if isinstance(step, Command))
-        self.spoken = " ".join({word for each in commands for word in (each.program, *each.words)})
+        self.wording = " ".join({word for each in commands for word in (each.program, *each.words)})
 
     def branch_at(self, command: Command) -> str:
         """The branch of the checkout in which `command` runs."""
@@ -107,18 +107,17 @@ class Attempt:
                 self.steps[start:start] = self._changes(self._named(command.path(path)), new, old)
             if words and streams not in dogs:
                 self.steps.append(command)
-                for each in package_run_by(command.program, words):
-                    self.steps.append(
-                        Command(each, streams, command.cwd, command.variables, command)
-                    )
+                shared = (streams, command.cwd, command.variables, command)
+                self.steps += (Command(x, *shared) for x in package_run_by(command.program, words))
 
     def _named(self, path: str) -> list[str]:
         """The paths that a shell makes of `path`. A glob also stands for itself."""
+        paths = alternatives(path) if len(path) < _LONGEST_PATH else [path]
         if not (("*" in path or "?" in path) and self._project.relative(path)):
-            return [path]
+            return paths
         from glob import iglob
 
-        return [path, *islice(iglob(path), self._room)]
+        return [*paths, *islice((found for each in paths for found in iglob(each)), self._room)]
 
     def _changes(self, paths: list[str], new: str | None, old: str | None) -> list[Change]:
         """One for each name that a path has in the project or its worktrees, following links."""
@@ -248,8 +247,10 @@ def _edited_in_place(command: Command) -> list[Write]:
 
 def _files(command: Command, words: list[Word]) -> list[str]:
     """The paths among `words`, with a glob for those that `find -exec` or `xargs` will supply."""
-    names = [x.value for x in words[:_MOST_CHANGES] if x[:1] != "-" and len(x) < _LONGEST_PATH]
-    wrapper, paths = command.wrapper, [path for name in names for path in alternatives(name)]
+    names = [x for x in words[:_MOST_CHANGES] if x[:1] != "-" and len(x) < _LONGEST_PATH]
+    # Written braces are several files, as in `mv a{,.bak}`; a loop's variable is one at a time.
+    paths = [path for x in names for path in (alternatives(x) if x == x.value else [x.value])]
+    wrapper = command.wrapper
     if not wrapper or wrapper.program not in ("find", "xargs"):
         return paths
     lister = wrapper if wrapper.program == "find" else wrapper.streams.pipe

@@ -217,7 +217,7 @@ def words_of(pattern: str) -> list[list[str]]:
 def _could_match(pattern: str, call: Attempt) -> bool:
     """A quick first look, which spares most patterns a closer one at each command."""
     words = words_of(pattern)
-    return all(any(not each.isalpha() or each in call.spoken for each in word) for word in words)
+    return all(any(not each.isalpha() or each in call.wording for each in word) for word in words)
 
 
 def _matches(pattern: str, command: Command) -> bool:
