@@ -55,7 +55,7 @@ class Change:
 
 
 class Attempt:
-    """A tool call. `steps` has each of its commands and changes in order, and `wording` their words.
+    """A tool call. `steps` has its commands and changes in order, and `wording` all their words.
 
     A call that is judged at another time than it is made names its `branch`, and the text that a
     rewritten file had as `old`.
