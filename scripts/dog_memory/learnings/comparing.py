@@ -78,7 +78,7 @@ def related_to(memory: Memory, entry: Entry) -> list[Found]:
 
     def is_related(other: Entry) -> bool:
         theirs = other["title"][:_SHORT_OPENING], other["body"][:_SHORT_OPENING]
-        is_alike = likeness(*map(terms, theirs)) > _LEAST_SHARED_SUBJECT
+        is_alike = likeness(*map(terms, theirs)) > 0.5
         return is_alike or bool(clash(Stance(*theirs), Stance(title, opening)))
 
     found = (each for each in memory.relevant(choose, LEARNINGS) if each.id != entry["id"])

@@ -173,7 +173,8 @@ class Index {
 
   /** Each word of the query, with the known words that can stand for it and how well. */
   conceptsOf(text) {
-    const all = [...new Set((text.match(CHUNK) ?? []).flatMap((chunk) => wordsIn(chunk)))];
+    const uncontracted = text.replace(/(?<=\w)['’](?:[tsdm]|re|ve|ll)\b/gi, "");
+    const all = [...new Set((uncontracted.match(CHUNK) ?? []).flatMap((chunk) => wordsIn(chunk)))];
     const telling = all.filter((word) => !this.stopWords.has(word));
     const wanted = (telling.length ? telling : all).slice(0, MOST_WORDS);
     // A keystroke leaves most words as they were.
