@@ -270,6 +270,11 @@ def test_only_a_likely_duplicate_or_contradiction_is_related(dog):
     assert [each["title"] for each in dog.save("Use pnpm for installs")["related"]] == titles[2:]
 
 
+def test_a_lesson_that_overturns_another_without_a_denial_is_related(dog):
+    old = dog.save("Code must run on Python 3.7")
+    assert [each["id"] for each in dog.save("We dropped Python 3.7")["related"]] == [old["id"]]
+
+
 def test_flagged_text_is_kept_on_request_and_through_updates_but_is_not_shared(dog):
     body = "The sample is API_TOKEN=FAKE123456"
     entry = dog.save("Fixture", body, keep_secrets=True)
@@ -310,9 +315,11 @@ def test_learn_saves_a_sentence_with_its_flags_or_from_stdin(dog):
     assert dog("learn", stdin=" ", check=False).returncode == 2
 
 
-@pytest.mark.parametrize("words", [["use uv not pip"], ["use", "uv"], ["edit a/b, not c.json"]])
+@pytest.mark.parametrize(
+    "words", [["use uv not pip"], ["deploy"], ["-"], ["use", "uv"], ["edit a/b, not c.json"]]
+)
 def test_save_points_to_learn_when_given_a_sentence(dog, words):
-    result = dog("save", *words, check=False)
+    result = dog("save", *words, stdin="use uv", check=False)
     assert result.returncode and "dog learn" in result.stderr and dog.titles() == []
 
 

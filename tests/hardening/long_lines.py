@@ -69,7 +69,7 @@ READERS = {
     "store": (lambda line: list(jsonl.records(io.BytesIO(f"{{{line}".encode()))), RUNS),
     "words": (terms, RUNS),
     "tags": (lambda line: with_named_tools([], line + " Go"), RUNS),
-    "claims": (lambda line: Stance("", line), ("a", "1.", " ", "\n", "no ")),
+    "claims": (lambda line: Stance({"title": "", "body": line}), ("a", "1.", " ", "\n", "no ")),
     "prompt": (lambda line: is_correction(typed_text(line)), (*RUNS, "<system-reminder></a")),
     "frame": (defused, ("<", "< ", "</")),
     "remote": (lambda line: remotes.slug_of(f"https://{line}"), "a:@/"),

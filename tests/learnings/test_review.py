@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from dog_memory.learnings.comparing import Texts, compare, grouped
+from dog_memory.learnings.comparing import Texts, compare
 from dog_memory.learnings.review import OFTEN
 from dog_memory.store import usage
 from tests.support.repos import commit, git
@@ -92,8 +92,9 @@ def test_the_pairs_to_compare_grow_with_the_entries_alone(vocabulary):
     assert all(earlier < later for earlier, later in pairs)
 
 
-def test_linked_pairs_make_one_group():
-    assert sorted(grouped([(0, 4), (1, 2), (5, 6), (2, 4), (0, 2)])) == [[0, 1, 2, 4], [5, 6]]
+def test_rewordings_of_one_lesson_make_one_group():
+    texts = [*ALIKE[0], "Invoices round half up", "The CI needs its lockfile frozen"]
+    assert compare(entries(*texts)) == ([], [[0, 1, 3]])
 
 
 def test_review_lists_each_kind_and_changes_nothing(dog, repo, home):

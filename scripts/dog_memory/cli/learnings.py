@@ -31,6 +31,7 @@ Saves TEXT, or without it what comes on stdin. Its first line is the title. Afte
   --pin               every session starts with all of it
   --global            it is for all your projects
   --keep-secrets      do not redact what looks like a secret"""
+_OR_LEARN = 'To save a sentence, run: dog learn "TEXT"'
 # What each switch of `learn` adds to the draft.
 _SWITCHES: dict[str, dict[str, object]] = {
     "--rule": {"kind": RULE},
@@ -42,14 +43,16 @@ _SWITCHES: dict[str, dict[str, object]] = {
 
 def run_save(call: Call) -> None:
     source = " ".join(call.words)
-    if not (source in ("", "-") or os.path.lexists(os.path.expanduser(source))):
+    if source not in ("", "-") and not os.path.lexists(os.path.expanduser(source)):
         hint = (
-            f"There is no file {display.cut(source, 200)}. Write the JSON there first,"
-            ' or to save a sentence run: dog learn "TEXT"'
+            f"There is no file {display.cut(source, 200)}. Write the JSON there first. {_OR_LEARN}"
         )
         raise call.error(hint) if len(call.words) > 1 else DogError(hint)
+    text = read_text(call.one("FILE"))
+    if source == "-" and text[:1].isalpha():
+        raise DogError(f"The input is not valid JSON. {_OR_LEARN}")
     memory = call.memory("Saving")
-    _report(call, memory, save_file(memory, call.one("FILE")))
+    _report(call, memory, save_file(memory, source, text))
 
 
 def describe_save(call: Call) -> str:
@@ -75,7 +78,7 @@ def describe_learn(call: Call) -> str:
 
 def _draft_of(call: Call, text: str) -> dict[str, object]:
     tags = as_list(",".join(call.values("--tag") + call.values("--tags")))
-    files = call.values("--file") + call.values("--files")
+    files = call.values("--file") + as_list(",".join(call.values("--files")))
     draft: dict[str, object] = {"body": text.strip(), "tags": tags, "files": files}
     for switch in filter(call.has, _SWITCHES):
         draft |= _SWITCHES[switch]

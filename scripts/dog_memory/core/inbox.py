@@ -15,7 +15,7 @@ from dog_memory.core.text import decode, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
 MAX_FILE_BYTES = 200 * 1000 * 1000
@@ -86,7 +86,7 @@ def read_text(source: str) -> str:
     except OSError as error:
         problem = f"Cannot read {source}: {error.strerror}. Write the JSON there first."
     except ValueError:
-        problem = f"The encoding of {_name(source)} cannot be told. Save it as UTF-8."
+        problem = f"{_name(source)} is in an encoding that cannot be told. Save it as UTF-8."
     raise DogError(problem)
 
 
@@ -98,18 +98,21 @@ def parse(text: str, source: str) -> Any:
     except ValueError as error:
         problem = str(error)
     if problem.startswith("Extra data"):
-        values, number = [], 1
         lines = io.BytesIO(encode(text.replace("\r\n", "\n").replace("\r", "\n")))
-        for raw, value in jsonl.records(lines):
-            if value is not None:
-                values.append(value)
-            elif not jsonl.is_blank(raw):
-                problem = f"line {number} is not a JSON object"
-                break
-            number += raw.count(b"\n")
-        else:
-            return values
+        numbered = list(numbered_objects(lines))
+        if not (broken := [number for number, value in numbered if value is None]):
+            return [value for _, value in numbered]
+        problem = f"line {broken[0]} is not a JSON object"
     raise DogError(f"{_name(source)} is not valid JSON ({problem}). Mend it and try again.")
+
+
+def numbered_objects(lines: Iterable[bytes]) -> Iterator[tuple[int, dict[str, Any] | None]]:
+    """Each record of JSON Lines with the number of its line; None for an unreadable one."""
+    number = 1
+    for raw, value in jsonl.records(lines):
+        if not jsonl.is_blank(raw):
+            yield number, value
+        number += raw.count(b"\n")
 
 
 def _name(source: str) -> str:

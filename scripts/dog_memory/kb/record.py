@@ -181,7 +181,7 @@ class _Recording:
             revision = Revision(self._memory, whole, set(self._outcomes["changed"]))
             for number, draft in drafts.items():
                 with _about(f"Memory {number}"):
-                    check_size(revision.take(draft))
+                    check_size(revision.take(draft) or {})
             for memory_id in withdraw:
                 with _about('"withdraw"'):
                     revision.withdraw(as_text(memory_id).strip())

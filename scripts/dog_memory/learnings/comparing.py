@@ -10,7 +10,7 @@ import functools
 import math
 import re
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, product
 
 from dog_memory.search.query import Query
 from dog_memory.search.rank import rank
@@ -27,13 +27,12 @@ if TYPE_CHECKING:
     from dog_memory.store.memory import Memory
 
 _MOST_RELATED, _MOST_SENTENCES = 3, 4
-_COMPARED_CHARACTERS, _OPENING, _SHORT_OPENING = 800, 400, 200
-_RAREST_FILED_SINGLY, _RAREST_FILED_IN_TWOS, _MET_IN_A_FILE, _COMPARED = 6, 4, 6, 6
-# Shares of weighted words: of both texts together, and of the shorter text.
-_SAME_WORDS, _WITHIN_THE_OTHER = 0.6, 0.85
-_SAME_WORDS_UNDER_ONE_TITLE = _SAME_SUBJECT = 0.3
-_WORDED_ALIKE = 0.45
-_LEAST_SHARED_SUBJECT, _WORTH_READING = 0.6, 0.4
+_COMPARED_CHARACTERS, _OPENING = 800, 200
+_RAREST_FILED_SINGLY, _RAREST_FILED_IN_TWOS, _MOST_MET = 6, 4, 6
+# Shares of the terms of two texts, where a rare term weighs more.
+_SAME_SUBJECT, _WORDED_ALIKE, _SAME_WORDS, _WITHIN_THE_OTHER = 0.3, 0.45, 0.6, 0.85
+# Shares of the terms of two sentences.
+_WORTH_READING, _RELATED, _ALIKE = 0.4, 0.55, 0.6
 
 _BETWEEN_WORDS = str.maketrans(dict.fromkeys("!\"$%&'()*,-/:;<=>?@[\\]^`{|}~", " "))
 _SENTENCE_END = r"[.!?;](?:\s|$)|[。！？；]|\n(?=\s?[-*\n])"
@@ -59,27 +58,22 @@ _PHRASING = frozenset(terms("always never not no use using prefer make sure need
 
 def related_to(memory: Memory, entry: Entry) -> list[Found]:
     """The learnings that a new one may repeat or contradict."""
-    title, opening = entry["title"][:_SHORT_OPENING], entry["body"][:_SHORT_OPENING]
-    mine = terms(title), terms(opening)
+    title, opening = terms(entry["title"][:_OPENING]), terms(entry["body"][:_OPENING])
+
+    def likeness(their_title: list[str], their_body: list[str]) -> float:
+        theirs = their_title + their_body[: len(opening)]
+        return max(_shared(title, their_title), _shared(title + opening, theirs))
 
     def choose(selections: list[Selection]) -> list[Hit]:
         """Goes by the terms that the index holds, since reading each text would slow a save."""
-        query = Query(f"{title} {opening}", [each.index for each in selections], is_literal=True)
+        text = f"{entry['title'][:_OPENING]} {entry['body'][:_OPENING]}"
+        query = Query(text, [each.index for each in selections], is_literal=True)
         hits = rank(selections, query, 2 * _MOST_RELATED, pool=_MOST_RELATED, phrases=False)
-        return [
-            hit
-            for hit in hits
-            if likeness(hit.fields[0].split(), hit.fields[3].split()) >= _WORTH_READING
-        ]
-
-    def likeness(their_title: list[str], their_body: list[str]) -> float:
-        theirs = their_title, their_body[: len(mine[1])]
-        return max(_shared(mine[0], theirs[0]), _shared(mine[0] + mine[1], theirs[0] + theirs[1]))
+        return [h for h in hits if likeness(*map(str.split, h.fields[::3])) >= _WORTH_READING]
 
     def is_related(other: Entry) -> bool:
-        theirs = other["title"][:_SHORT_OPENING], other["body"][:_SHORT_OPENING]
-        is_alike = likeness(*map(terms, theirs)) > 0.5
-        return is_alike or bool(clash(Stance(*theirs), Stance(title, opening)))
+        is_alike = likeness(*(terms(other[key][:_OPENING]) for key in ("title", "body"))) > _RELATED
+        return is_alike or bool(clash(Stance(other), Stance(entry)))
 
     found = (each for each in memory.relevant(choose, LEARNINGS) if each.id != entry["id"])
     return [each for each in found if is_related(each.entry)][:_MOST_RELATED]
@@ -87,92 +81,62 @@ def related_to(memory: Memory, entry: Entry) -> list[Found]:
 
 def compare(entries: Sequence[Entry]) -> tuple[list[tuple[int, int, str]], list[list[int]]]:
     """By position, the latest first: pairs that clash and how, and groups of near duplicates."""
-    titles = [entry["title"][:_OPENING] for entry in entries]
-    bodies = [entry["body"][:_COMPARED_CHARACTERS] for entry in entries]
-    prose = [" ".join(body.split("```")[::2])[:_OPENING] for body in bodies]
-    wholes = Texts(list(map(content_of, titles, bodies)))
-    openings = Texts(list(map(content_of, titles, prose)))
-    subjects = Texts(list(map(content_of, titles)))
-    stance = functools.cache(lambda position: Stance(titles[position], prose[position]))
+    titles = Texts([content_of(each["title"][:_OPENING]) for each in entries])
+    wholes = Texts(
+        [content_of(f"{e['title']} {e['body']}"[:_COMPARED_CHARACTERS]) for e in entries]
+    )
+    stance = functools.cache(lambda position: Stance(entries[position]))
     clashes: dict[int, tuple[int, int, str]] = {}
-    alike = []
-    for pair in dict.fromkeys([*openings.likely_pairs(), *subjects.likely_pairs()]):
-        of_titles, (of_openings, of_shorter) = subjects.overlap(*pair)[0], openings.overlap(*pair)
+    groups: dict[int, list[int]] = {}
+    for earlier, later in sorted({*wholes.likely_pairs(), *titles.likely_pairs()}):
+        of_titles, _ = titles.overlap(earlier, later)
+        of_both, of_shorter = wholes.overlap(earlier, later)
         if max(of_titles, of_shorter) < _SAME_SUBJECT:
             continue
-        if reason := clash(stance(pair[0]), stance(pair[1]), of_openings >= _WORDED_ALIKE):
-            clashes.setdefault(pair[1], (*pair, reason))
-        elif _is_near_duplicate(*wholes.overlap(*pair), of_titles):
-            alike.append(pair)
-    latest_first = [clashes[later] for later in sorted(clashes, reverse=True)]
-    return latest_first, sorted(grouped(alike), key=max, reverse=True)
-
-
-def _is_near_duplicate(of_both: float, of_shorter: float, of_titles: float) -> bool:
-    is_plausible = of_both >= _SAME_WORDS_UNDER_ONE_TITLE
-    return of_both >= _SAME_WORDS or (
-        is_plausible and (of_shorter >= _WITHIN_THE_OTHER or of_titles >= _SAME_WORDS)
-    )
+        is_contained = of_shorter >= _WITHIN_THE_OTHER or of_titles >= _SAME_WORDS
+        if reason := clash(stance(earlier), stance(later), of_both >= _WORDED_ALIKE):
+            clashes[later] = (earlier, later, reason)
+        elif of_both >= (_SAME_SUBJECT if is_contained else _SAME_WORDS) and later not in groups:
+            groups[later] = groups.setdefault(earlier, [earlier])
+            groups[later].append(later)
+    distinct = (sorted(group) for position, group in groups.items() if position == group[0])
+    return [clashes[at] for at in sorted(clashes)[::-1]], sorted(distinct, key=max, reverse=True)
 
 
 class Texts:
-    """Texts as sets of terms, in which a rare term weighs more than a common one.
-
-    Entries on one subject share rare words. So each is filed under its rarest, and meets only the
-    few that were filed there just before it: the work grows with the entries alone.
-    """
+    """Texts as sets of terms, in which a rare term weighs more than a common one."""
 
     def __init__(self, term_sets: Sequence[frozenset[str]]) -> None:
         self._sets = term_sets
         self._counts = Counter(term for each in term_sets for term in each)
         # Being in just one text says no more than being in a pair, which is what is looked for.
-        self._weights = {
-            term: math.log(2 + len(term_sets) / max(count, 2))
-            for term, count in self._counts.items()
-        }
-        self._totals = [self._weigh(each) for each in term_sets]
+        counts, size = self._counts.items(), len(term_sets)
+        self._weights = {term: math.log(2 + size / max(count, 2)) for term, count in counts}
+        self._totals = [math.fsum(map(self._weights.__getitem__, each)) for each in term_sets]
 
     def likely_pairs(self) -> Iterator[tuple[int, int]]:
-        """Positions, the earlier first."""
+        """Positions, the earlier first.
+
+        Entries on one subject share rare words. So each is filed under its rarest, and meets only
+        the few that were filed there just before it: the work grows with the entries alone.
+        """
         files: dict[tuple[str, ...], list[int]] = {}
         for position, text in enumerate(self._sets):
+            ranked = sorted((self._counts[term], term) for term in text)
+            rarest = tuple(term for count, term in ranked if count > 1)
+            labels = [rarest] if len(rarest) > 2 else []
+            labels += combinations(rarest[:_RAREST_FILED_IN_TWOS], 2)
             met: list[int] = []
-            for label in self._labels(text):
-                filed = files.setdefault(label, [])
-                met += filed[: -_MET_IN_A_FILE - 1 : -1]
-                filed.append(position)
-            yield from ((other, position) for other, _ in Counter(met).most_common(_COMPARED))
+            for label in [*labels, *combinations(rarest[:_RAREST_FILED_SINGLY], 1)]:
+                met += files.setdefault(label, [])[: -_MOST_MET - 1 : -1]
+                files[label].append(position)
+            yield from ((other, position) for other, _ in Counter(met).most_common(_MOST_MET))
 
     def overlap(self, first: int, second: int) -> tuple[float, float]:
         """The weight that two texts share, as a part of both together and of the lighter one."""
-        shared = self._weigh(self._sets[first] & self._sets[second])
-        if not shared:
-            return 0.0, 0.0
+        shared = math.fsum(map(self._weights.__getitem__, self._sets[first] & self._sets[second]))
         totals = self._totals[first], self._totals[second]
-        return shared / (sum(totals) - shared), shared / min(totals)
-
-    def _labels(self, terms: frozenset[str]) -> list[tuple[str, ...]]:
-        ranked = sorted((self._counts[term], term) for term in terms)
-        rarest = [term for count, term in ranked if count > 1]
-        return [
-            *([tuple(rarest)] if len(rarest) > 2 else []),
-            *combinations(rarest[:_RAREST_FILED_IN_TWOS], 2),
-            *combinations(rarest[:_RAREST_FILED_SINGLY], 1),
-        ]
-
-    def _weigh(self, terms: frozenset[str]) -> float:
-        return math.fsum(map(self._weights.__getitem__, terms))
-
-
-def grouped(pairs: Sequence[tuple[int, int]]) -> list[list[int]]:
-    """The positions that `pairs` link, directly or through others."""
-    groups: dict[int, list[int]] = {}
-    for pair in pairs:
-        smaller, larger = sorted((groups.setdefault(each, [each]) for each in pair), key=len)
-        if smaller is not larger:
-            larger += smaller
-            groups.update(dict.fromkeys(smaller, larger))
-    return [sorted(group) for position, group in groups.items() if position == group[0]]
+        return (shared / (sum(totals) - shared), shared / min(totals)) if shared else (0, 0)
 
 
 class Claim:
@@ -195,8 +159,9 @@ class Claim:
 class Stance:
     """What an entry claims in its title and its first sentences."""
 
-    def __init__(self, title: str, prose: str = "") -> None:
-        self.text = f"{title}\n\n{prose}"
+    def __init__(self, entry: Entry) -> None:
+        prose = " ".join(entry.get("body", "")[:_COMPARED_CHARACTERS].split("```")[::2])
+        self.text = f"{entry['title'][:_OPENING]}\n\n{prose[: 2 * _OPENING]}"
         sentences = (" ".join(each.lower().split()) for each in re.split(_SENTENCE_END, self.text))
         distinct = list(dict.fromkeys(filter(None, sentences)))
         self.claims = [Claim(sentence) for sentence in distinct[:_MOST_SENTENCES]]
@@ -226,18 +191,14 @@ def clash(first: Stance, second: Stance, are_worded_alike: bool = True) -> str:
 
     Between entries that are worded alike throughout, any value that differs counts.
     """
-    for old in first.claims:
-        for new in second.claims:
-            if old.subject.isdisjoint(new.subject):
-                continue
-            found = (
-                _denial(old, new, first, second)
-                or _denial(new, old, second, first)
-                or _other_number(old, new, first, second)
-                or _other_word(old, new, first, second, are_worded_alike)
-            )
-            if found:
-                return found
+    for old, new in product(first.claims, second.claims):
+        if how := old.subject & new.subject and (
+            _denial(old, new, first, second)
+            or _denial(new, old, second, first)
+            or _other_number(old, new, first, second)
+            or _other_word(old, new, first, second, are_worded_alike)
+        ):
+            return str(how)
     return ""
 
 
@@ -245,9 +206,9 @@ def _denial(against: Claim, other: Claim, denier: Stance, affirmer: Stance) -> s
     disputed = (against.denied - against.affirmed) & (other.affirmed - affirmer.denied)
     if not disputed or other.affirmed <= denier.affirmed:
         return ""
-    is_whole = len(disputed) >= _LEAST_SHARED_SUBJECT * len(against.denied)
+    is_whole = len(disputed) >= _ALIKE * len(against.denied)
     is_their_choice = not disputed.isdisjoint(other.chosen)
-    if is_whole and (is_their_choice or _are_alike(against.subject, other.subject)):
+    if is_whole and (is_their_choice or _shared(against.subject, other.subject) > _ALIKE):
         return f'one is for and one against "{denier.spelled(disputed)}"'
     return ""
 
@@ -256,16 +217,14 @@ def _other_number(old: Claim, new: Claim, first: Stance, second: Stance) -> str:
     was, now = old.numbers - second.numbers, new.numbers - first.numbers
     # Several numbers that differ tell of different things, as in a list of ports by service.
     is_one_change = len(first.numbers ^ second.numbers) <= 3 and len(was) == len(now) == 1
-    if is_one_change and _are_alike(old.subject, new.subject):
+    if is_one_change and _shared(old.subject, new.subject) > _ALIKE:
         return f"{min(was)} or {min(now)}"
     return ""
 
 
 def _other_word(old: Claim, new: Claim, first: Stance, second: Stance, any_value: bool) -> str:
     was, now = old.affirmed - second.affirmed, new.affirmed - first.affirmed
-    # Taking one rival out of each subject is all that can make them more alike.
-    shared, sizes = len(old.subject & new.subject), len(old.subject) + len(new.subject)
-    if not was or not now or 2 * shared <= _LEAST_SHARED_SUBJECT * (sizes - 2):
+    if not (was and now):
         return ""
     opposed = frozenset(term for term in was if _OPPOSITES.get(term) in now)
     rivals = [
@@ -275,13 +234,9 @@ def _other_word(old: Claim, new: Claim, first: Stance, second: Stance, any_value
     if any_value:
         rivals.append((was & old.values, now & new.values))
     for one, other in rivals:
-        if len(one) == len(other) == 1 and _are_alike(old.subject - one, new.subject - other):
+        if len(one) == len(other) == 1 and _shared(old.subject - one, new.subject - other) > _ALIKE:
             return f"{first.spelled(one)} or {second.spelled(other)}"
     return ""
-
-
-def _are_alike(first: frozenset[str], second: frozenset[str]) -> bool:
-    return _shared(first, second) > _LEAST_SHARED_SUBJECT
 
 
 def _shared(first: Iterable[str], second: Iterable[str]) -> float:

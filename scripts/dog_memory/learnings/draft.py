@@ -153,16 +153,11 @@ class Completer:
                 entry["fingerprints"] = fingerprints(self._project.root, entry["files"])
 
 
-def check_size(value: object) -> None:
+def check_size(entry: Entry) -> None:
     # Writing a huge text as JSON, only to measure it, would copy it several times.
-    members = value.values() if isinstance(value, dict) else ()
-    size = sum(len(each) for each in members if isinstance(each, str))
-    amount = "more than " if size > entries.MAX_ENTRY_BYTES else ""
-    size = size if amount else len(jsonl.line_for(value))
-    if size > entries.MAX_ENTRY_BYTES:
-        raise DogError(
-            f"it takes {amount}{size:,} bytes, over the limit of 64 KB. Shorten or split it."
-        )
+    size = sum(len(each) for each in entry.values() if isinstance(each, str))
+    if size > entries.MAX_ENTRY_BYTES or len(jsonl.line_for(entry)) > entries.MAX_ENTRY_BYTES:
+        raise DogError("it is over the limit of 64 KB. Shorten or split it.")
 
 
 def _updated(found: Found, draft: Draft) -> dict[str, Any]:
@@ -194,7 +189,9 @@ def _is_corrected(old: Entry, title: str) -> bool:
     """Whether the body only repeats the old title, and the new title says otherwise."""
     from dog_memory.learnings.comparing import Stance, clash
 
-    return old["body"].strip() == old["title"] and bool(clash(Stance(old["title"]), Stance(title)))
+    return old["body"].strip() == old["title"] and bool(
+        clash(Stance(old), Stance({"title": title}))
+    )
 
 
 class Mentions:

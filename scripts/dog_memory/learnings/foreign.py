@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from dog_memory.store.entries import Filter
     from dog_memory.store.entry import Entry, Found
 
-    # By where a person finds it, such as "line 7": each record's draft, or why there is none.
-    Records = dict[str, "Entry | str"]
+    # Where a person finds each record, such as "line 7", and its draft or why there is none.
+    Records = list[tuple[str, "Entry | str"]]
 
 INDEX = "MEMORY.md"
 CLIENT_MEMORY = "Claude Code memory"
@@ -42,50 +42,40 @@ def read(path: str, slug: str) -> tuple[str, str, Records]:
     folder, name = os.path.split(path)
     if name.lower().endswith(".md") and os.path.isfile(path):
         path = folder if name == INDEX else path
-        return (path, CLIENT_MEMORY, read_memory(path)) if _is_memory(folder) else (path, "", {})
+        return (path, CLIENT_MEMORY, read_memory(path)) if _is_memory(folder) else (path, "", [])
     for parts in ((), (STORE_NAME,), ("projects", slug, STORE_NAME)):
         if os.path.isfile(file := os.path.join(path, *parts)):
             return (file, *_read_lines(file))
     for folder in filter(_is_memory, (path, os.path.join(path, "memory"))):
         return folder, CLIENT_MEMORY, read_memory(folder)
-    return path, "", {}
+    return path, "", []
 
 
 def _read_lines(path: str) -> tuple[str, Records]:
     if os.path.getsize(path) > inbox.MAX_FILE_BYTES:
         raise DogError(f"{path} is over the limit of 200 MB. Split it into smaller files.")
     kind, written = "dog store", _last_written(path)
-    records: Records = {}
-    last_said: dict[str, str] = {}
-    for where, value in _objects(path):
-        if value is None:
-            records[where] = "it is not a JSON object."
+    records: dict[object, tuple[str, Entry | str]] = {}
+    for position, (where, value) in enumerate(_objects(path)):
+        if not isinstance(value, dict):
+            records[position] = where, "it is not a JSON object."
         elif "insight" in value:
-            kind = "gstack store"
-            records[where] = draft = _from_gstack(value, written)
+            kind, draft = "gstack store", _from_gstack(value, written)
             # gstack corrects a learning by appending a line with the same key and type.
-            if draft["body"] and isinstance(draft["body"], str):
-                records.pop(last_said.get(draft["id"], ""), None)
-                last_said[draft["id"]] = where
+            has_text = draft["body"] and isinstance(draft["body"], str)
+            records[draft["id"] if has_text else position] = where, draft
         else:
-            records[where] = _from_dog(value, written)
-    return kind, records
+            records[position] = where, _from_dog(value, written)
+    return kind, list(records.values())
 
 
-def _objects(path: str) -> Iterator[tuple[str, Entry | None]]:
+def _objects(path: str) -> list[tuple[str, object]]:
     with jsonl.open_lines(path) as lines:
         if lines.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
             with contextlib.suppress(DogError):  # What `search --json` prints.
-                for number, item in enumerate(inbox.read(path), 1):
-                    yield f"item {number}", item if isinstance(item, dict) else None
-                return
+                return [(f"item {n}", item) for n, item in enumerate(inbox.read(path), 1)]
         lines.seek(0)
-        number, column = 1, 0
-        for raw, value in jsonl.records(lines):
-            if not jsonl.is_blank(raw):
-                yield f"line {number}, byte {column}" if column else f"line {number}", value
-            number += raw.count(b"\n")
-            column = 0 if raw.endswith(b"\n") else column + len(raw)
+        return [(f"line {n}", value) for n, value in inbox.numbered_objects(lines)]
 
 
 def _from_dog(value: Entry, written: str) -> Entry | str:
@@ -143,17 +133,17 @@ def read_memory(path: str) -> Records:
     files = [os.path.join(each, name) for each, _, names in os.walk(path) for name in names]
     files = [each for each in sorted(files or [path]) if each.lower().endswith(".md")]
     names = {os.path.relpath(each, folder): each for each in files}
-    records: Records = {}
+    records: Records = []
     hints: dict[str, str] = {}  # What the index says of each file.
     for name in sorted(names, key=lambda each: each != INDEX):
         try:
             text = _text_of(names[name])
         except DogError as error:
-            records[name] = str(error)
+            records.append((name, str(error)))
             continue
         common = {"ts": _last_written(names[name]), "commit_sha": ""}
         if name != INDEX:
-            records[name] = common | _topic(names[name], text, hints.get(name, ""))
+            records.append((name, common | _topic(names[name], text, hints.get(name, ""))))
             continue
         for line, section, parts in _facts_in_index(text):
             pointer = re.match(_POINTER, parts[0])
@@ -161,7 +151,7 @@ def read_memory(path: str) -> Records:
                 hints[os.path.normpath(pointer[1])] = pointer[2]
             else:
                 cues = {"cues": [section]} if section else {}
-                records[f"{name}:{line}"] = {**common, "body": "\n".join(parts), **cues}
+                records.append((f"{name}:{line}", {**common, "body": "\n".join(parts), **cues}))
     return records
 
 
@@ -215,7 +205,7 @@ class ClientMemory(Entries):
         self._lines = b"".join(
             jsonl.line_for({**draft, "path": with_tilde(os.path.join(folder, where))})
             for folder in folders
-            for where, draft in read_memory(folder).items()
+            for where, draft in read_memory(folder)
             if isinstance(draft, dict)
         )
 

@@ -226,33 +226,30 @@ class Purge:
         if echoes := list(self._echoes(memory)):
             lines = [f"Purged {self.id}. Other records say the same, and were left as they are:"]
             lines += fit(echoes, most=_MOST_NAMED, total=len(echoes), more="  and {:,} more")
-        if plans:
-            lines.append(
-                f"{counted(plans, 'change')} to CLAUDE.md, docs or skills can no longer be undone,"
-                " as the journal held the text. Those files are as they were: look for it there."
-            )
-        if was_shared:
-            lines.append("Its file in .dog/learnings was deleted too: commit that.")
-        path = f".dog/learnings/{self.id}.json"
-        if git.git(memory.project.root, "rev-list", "--all", "--full-history", "-1", "--", path):
-            lines.append("It was shared, so git history still has the text, in every clone.")
-        elif was_shared:
-            lines.append("If that file was ever committed, git history still has the text.")
-        if os.path.exists(paths.state_path("sync.json")):
-            lines.append(f"`{remedy('sync')}` carries this over, but git history keeps the text.")
-        if os.path.exists(paths.dog_home(".git")):
-            lines.append("~/.dog is a git repository, and its history may still have the text.")
-        base, cited = as_text(self._versions[0].get("base")), self._versions[0]["files"]
-        notes = (os.path.join(base, path) for path in cited[:_MOST_NAMED] if base)
+        path, base = f".dog/learnings/{self.id}.json", as_text(self._versions[0].get("base"))
+        in_git = git.git(
+            memory.project.root, "rev-list", "--all", "--full-history", "-1", "--", path
+        )
+        is_synced = any(
+            map(os.path.exists, (paths.state_path("sync.json"), paths.dog_home(".git")))
+        )
+        remains = {
+            f"{counted(plans, 'change')} to CLAUDE.md, docs or skills can no longer be undone, as"
+            " the journal held the text. Those files are as they were: look for it there.": plans,
+            "Its file in .dog/learnings was deleted too: commit that.": was_shared,
+            "It was shared, so git history still has the text, in every clone.": in_git,
+            f"`{remedy('sync')}` carries this over, but git history keeps the text.": is_synced,
+        }
+        notes = (os.path.join(base, path) for path in self._versions[0]["files"] if base)
         for note in map(paths.with_tilde, filter(os.path.exists, notes)):
-            lines.append(f"It was learned from {note}, which stays, and stays searchable.")
-        return lines
+            remains[f"It was learned from {note}, which stays, and stays searchable."] = True
+        return lines + [sentence for sentence, applies in remains.items() if applies]
 
 
 def _clear_cache() -> None:
     """The indexes of stores that exist are scrubbed instead. Those of an earlier version all go."""
     kept = tuple(place.index.path for place in _all_stores())
-    holding = tuple(map(paths.cache_path, ("entries-", "team-", "view", "triggers")))
+    holding = tuple(map(paths.cache_path, ("entries-", "team-", "view", "triggers", "sync")))
     for path in _files_under(paths.cache_path()):
         if path.startswith(holding) and not path.startswith(kept):
             files.remove(path)

@@ -41,7 +41,7 @@ class Import:
             raise DogError(f"{given} does not exist. Give the path of a store's file or folder.")
         path, self.kind, self._records = foreign.read(path, memory.project.slug)
         self._memory, self.path = memory, shown_path(path)
-        refusals = [f" ({at}: {why})" for at, why in self._records.items() if isinstance(why, str)]
+        refusals = [f" ({at}: {why})" for at, why in self._records if isinstance(why, str)]
         if not self.kind or 0 < len(refusals) == len(self._records):
             raise DogError(
                 f"{self.path} holds no learnings that dog recognises{''.join(refusals[:1])}. Give a"
@@ -60,7 +60,7 @@ class Import:
         self._live = {found.id: found for found in live}
         self._latest = {v["id"]: _saved(v) for v in versions if _is_made_by_dog(v["id"])}
         completer = Completer(memory.project)
-        for number, (where, record) in enumerate(self._records.items(), 1):
+        for number, (where, record) in enumerate(self._records, 1):
             try:
                 if saving := self._saving_for(record, completer):
                     self.savings.append(saving)

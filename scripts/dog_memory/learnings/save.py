@@ -78,8 +78,7 @@ def store(memory: Memory, savings: list[Saving], done: list[Saving]) -> None:
         if not (some := [saving for saving in savings if saving.scope == scope]):
             continue
         target = memory.place_for(scope)
-        if scope == PROJECT:
-            _mark_repeats([each for each in memory.places([scope]) if each is not target], some)
+        _mark_repeats([each for each in memory.places([scope]) if each is not target], some)
         with target:
             replaced = target.read(partial(_settle, target, some))
             new = [saving for saving in some if not saving.is_repeat]
