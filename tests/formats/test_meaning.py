@@ -242,9 +242,13 @@ DRAWING = '{\n"type": "excalidraw",\n"elements": [{"x": 1, "text": "Drain it"}]\
         ),
         (f"a\n```json\n{DRAWING}\n```\nb", "a Drain it b"),
         (DRAWING, "Drain it"),
+        (
+            '{:blocks ({:block/content "a"\n:logseq.tldraw.shape {:point [1.5 2] :text "b"}})}',
+            "a b",
+        ),
         ('a\n```handdrawn-ink\n{"x": 1}\n```\nKon\xadfig', "a Konfig"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_pictures_and_drawing_data_are_not_words(note, words):
     text = text_from_bytes("a.md", note.encode())

@@ -31,6 +31,7 @@ DATA_URI = r"""(?x) data: (?: image/svg\+xml[\w;=-]{0,40}, (?!<)[^\s"<>)]{40,}
 DRAWING = r"""(?x) ``` (?: (?:compressed-json|handdrawn-ink|handwritten-ink|tldraw|excalidraw) \n
     | json (?=[ ]!!!_START_OF_TLDRAW|\s{1,9}\{\s{0,9}"type":[ ]?"excalidraw") )
     [^`]* (?:(?<!\n)`[^`]*)* (?:```)?"""
+LABEL = r'(?:"text":|:text|:label|:block/content) ?"(.*?)(?<!\\)"'  # in JSON, or Logseq's EDN
 SVG = r"<svg\b[^<]*(?:<(?!/?svg)[^<]*)*</svg>"
 LONG_SVG = 1000  # a shorter one may well be an example, and costs little
 
@@ -85,7 +86,8 @@ def without_pictures(text: str) -> str:
         text = re.sub(DATA_URI, lambda uri: "\n" * uri[0].count("\n"), text)
     if "</svg>" in text:
         text = re.sub(SVG, lambda svg: _words_of_svg(svg[0]), text)
-    if '"excalidraw"' in text[:40] and text.lstrip().startswith("{"):
+    is_data = text[:40].lstrip().startswith("{")
+    if is_data and ('"excalidraw"' in text[:40] or ":logseq.tldraw" in text):
         return _words_of_drawing(text)
     if "# Text Elements" in text:  # Obsidian's Excalidraw: a warning, the words with ids, the data
         text = re.sub(r"(?m)^==⚠.*| \^\w{8}$", "", text)
@@ -101,8 +103,8 @@ def _words_of_svg(svg: str) -> str:
 
 
 def _words_of_drawing(data: str) -> str:
-    labels = (re.findall(r'"text": ?"(.*?)(?<!\\)"', line) for line in data.split("\n"))
-    return "\n".join(" ".join(each).replace("\\n", " ") for each in labels)
+    labels = (re.findall(LABEL, line) for line in data.split("\n"))
+    return "\n".join(" ".join(each).replace("\\n", " ").strip() for each in labels)
 
 
 def operand(text: str) -> str:
