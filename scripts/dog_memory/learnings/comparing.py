@@ -69,7 +69,7 @@ def related_to(memory: Memory, entry: Entry) -> list[Found]:
         text = f"{entry['title'][:_OPENING]} {entry['body'][:_OPENING]}"
         query = Query(text, [each.index for each in selections], is_literal=True)
         hits = rank(selections, query, 2 * _MOST_RELATED, pool=_MOST_RELATED, phrases=False)
-        return [h for h in hits if likeness(*map(str.split, h.fields[::3])) >= _WORTH_READING]
+        return [hit for hit in hits if likeness(hit.title, hit.body) >= _WORTH_READING]
 
     def is_related(other: Entry) -> bool:
         is_alike = likeness(*(terms(other[key][:_OPENING]) for key in ("title", "body"))) > _RELATED
