@@ -216,8 +216,9 @@ def words_of(pattern: str) -> list[list[str]]:
 
 def _could_match(pattern: str, call: Attempt) -> bool:
     """A quick first look, which spares most patterns a closer one at each command."""
-    words = words_of(pattern)
-    return all(any(not each.isalpha() or each in call.wording for each in word) for word in words)
+    (programs, *words), wording = words_of(pattern), call.wording
+    has_program = any("*" in name or program_name(name) in wording for name in programs)
+    return has_program and all(any(not x.isalpha() or x in wording for x in word) for word in words)
 
 
 def _matches(pattern: str, command: Command) -> bool:
