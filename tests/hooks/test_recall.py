@@ -123,6 +123,12 @@ def test_a_file_brings_back_what_cites_it(dog, repo, tool):
     assert LOCKFILE["body"] in opened(dog, repo / "pnpm-lock.yaml", tool)
 
 
+def test_a_file_that_codex_patches_brings_back_what_cites_it(dog):
+    patch = "*** Begin Patch\n*** Update File: pnpm-lock.yaml\n@@\n-a\n+b\n*** End Patch"
+    told = dog.context("PostToolUse", tool_name="apply_patch", tool_input={"command": patch})
+    assert LOCKFILE["body"] in told
+
+
 def test_a_file_brings_back_what_cites_its_folder(dog, repo):
     commit(repo, {"billing/tax.py": ""})
     dog.save("Amounts are in cents", files=["billing"])

@@ -231,3 +231,11 @@ def test_each_subagent_gets_the_pins_the_rules_and_what_bears_on_its_task(dog, h
     assert all("Friday" in text and "own0" in text and "Zellij" not in text for text in told)
     assert ["Stripe" in text for text in told[1:]] == [True, False]
     assert not any(b"zyzzyva" in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+def test_a_session_clears_away_the_indexes_of_an_earlier_version(dog, home):
+    (cache := home / ".dog/cache").mkdir(parents=True)
+    for name in ("entries-1.v1.db", "entries-1.v1.db-wal", "summaries.v1.db", "notes-1.v1.db"):
+        (cache / name).touch()
+    dog.hook("SessionStart", "--background")
+    assert [path.name for path in cache.glob("*.v1.*")] == ["notes-1.v1.db"]

@@ -17,6 +17,7 @@ BINARY = getattr(os, "O_BINARY", 0)
 TEMPORARY_SUFFIX = ".dog-tmp"
 
 _REWRITE_ATTEMPTS = 5
+_EDITOR_SECONDS = 0.1  # For an editor that is half way through its write.
 _JUNCTION_TAG = 0xA0000003
 _held: set[str] = set()
 
@@ -212,17 +213,20 @@ def rewrite(path: str, edit: Callable[[bytes], bytes]) -> None:
 
 def _rewrite_once(path: str, edit: Callable[[bytes], bytes]) -> None:
     append_quickly(path, b"")
+    edited = EditedMeanwhileError(f"{path} is being edited. Try again when that is done.")
     with open(path, "rb", buffering=0) as old:
-        before = old.readall()
-        late = [b""]
+        before = latest = old.readall()
+
+        def is_only_longer() -> bool:
+            nonlocal latest
+            if not old.closed:
+                old.seek(0)
+                latest = old.readall()
+            return latest.startswith(before)
 
         def check() -> None:
-            old.seek(0)
-            now = old.readall()
-            is_same_file = os.path.samestat(os.fstat(old.fileno()), os.stat(path))
-            if not (is_same_file and now.startswith(before)):
-                raise EditedMeanwhileError(f"{path} is being edited. Try again when that is done.")
-            late[0] = now[len(before) :]
+            if not (is_only_longer() and os.path.samestat(os.fstat(old.fileno()), os.stat(path))):
+                raise edited
             if sys.platform == "win32":  # There an open file cannot be replaced.
                 old.close()
 
@@ -230,8 +234,13 @@ def _rewrite_once(path: str, edit: Callable[[bytes], bytes]) -> None:
         if after == before:
             return
         write_atomically(path, after, check=check)
-        if appended := late[0] + (b"" if old.closed else old.readall()):
-            append_durably(path, appended)
+        if not is_only_longer():  # An editor wrote to the old file after the check.
+            time.sleep(_EDITOR_SECONDS)
+            is_only_longer()
+            write_atomically(path, latest or before)
+            raise edited
+        if latest != before:
+            append_durably(path, latest[len(before) :])
 
 
 def remove_leftovers(path: str) -> None:

@@ -32,6 +32,11 @@ def on_prompt(event: Event) -> Answer:
 
 
 def on_file(event: Event) -> Answer:
+    if event.tool == "apply_patch":
+        from dog_memory.triggers.calls import written_by_patch
+
+        written = written_by_patch(event.text("tool_input", "command"))[:_MOST_FILES]
+        return _about_files(event, [os.path.join(event.text("cwd"), each[0]) for each in written])
     path = event.text("tool_input", "file_path") or event.text("tool_input", "notebook_path")
     full = os.path.join(event.text("cwd"), os.path.expanduser(path))
     return _about_files(event, [full]) if 0 < len(path) <= _LONGEST_PATH else {}

@@ -9,6 +9,7 @@ from itertools import zip_longest
 
 from dog_memory.core.files import append_quickly, remove
 from dog_memory.core.paths import (
+    cache_path,
     dog_home,
     inbox_path,
     knowledge_home,
@@ -128,6 +129,10 @@ def _tidy(event: Event) -> None:
 
         follow_update()
     folders.refresh(event.project())
+    for name in names_in(cache_path()):
+        # Indexes of an earlier version hold text that may be purged. A scan still needs the notes'.
+        if ".v1.db" in name and not name.startswith("notes-"):
+            remove(cache_path(name))
     oldest = time.time() - _SESSION_EXPIRY_DAYS * 86400
     for name in names_in(state_path("sessions")):
         path = state_path("sessions", name)

@@ -93,7 +93,6 @@ class Memory:
         self._in_folders: dict[str, Entries] = {}
         self._summaries: Summaries | None = None
         self._hidden: dict[object, dict[Any, set[int]]] = {}
-        self._left_out: dict[tuple[str, str], bool] = {}
         # What a sync tool made of a folder, to hold the other side of a conflict.
         alike = (dog_home(n) for n in names_in(dog_home()) if n.startswith(GLOBAL) and n != GLOBAL)
         copies = (
@@ -405,11 +404,7 @@ class Memory:
         if base is None:  # What `sync` brings of a base that is not here yet names no folder.
             is_foreign = bool(path) and not os.path.isabs(path)
             return is_foreign or any(each.path == path for each in self._registered)
-        notes = [*entry["files"], *as_list(entry.get("lost_files"))]
-        for note in notes:
-            if (path, note) not in self._left_out:
-                self._left_out[path, note] = base.leaves_out(note)
-        return any(self._left_out[path, note] for note in notes)
+        return any(map(base.leaves_out, [*entry["files"], *as_list(entry.get("lost_files"))]))
 
 
 def revising() -> Lock:

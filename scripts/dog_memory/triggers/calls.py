@@ -163,7 +163,7 @@ def values_of(option: str, words: list[Word]) -> list[str]:
 
 def _written_by_tool(tool: str, given: dict[str, Any]) -> list[Write]:
     if tool == "apply_patch":
-        return _written_by_patch(_text(given, "command"))
+        return written_by_patch(_text(given, "command"))
     path = _text(given, "file_path") or _text(given, "notebook_path")
     if tool == "Write":
         return [(path, _text(given, "content"), None)]
@@ -176,7 +176,7 @@ def _written_by_tool(tool: str, given: dict[str, Any]) -> list[Write]:
     return [(path, new, old)]
 
 
-def _written_by_patch(patch: str) -> list[Write]:
+def written_by_patch(patch: str) -> list[Write]:
     """Codex's format. A file that is moved is changed under both of its names."""
     _, *parts = re.split(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)", patch)
     new, old = (
@@ -196,7 +196,7 @@ def _written_by(command: Command, echoed: list[str]) -> Iterator[Write]:
         is_harmless = {"--cached", "--dry-run", "-n"}.intersection(arguments)
         program, arguments = "" if is_harmless else arguments[0], arguments[1:]
     if program == "apply_patch":
-        yield from _written_by_patch(command.input_text() or "".join(arguments))
+        yield from written_by_patch(command.input_text() or "".join(arguments))
     elif program in ("sed", "gsed", "perl", "yq"):
         yield from _edited_in_place(command)
     elif program == "tee":
