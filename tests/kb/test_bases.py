@@ -88,6 +88,9 @@ def test_a_private_base_is_shown_only_in_its_project(notes, dog, tmp_path):
     assert "garden" not in elsewhere.context("SessionStart", source="startup", session_id="2")
     assert "knowledge base" not in elsewhere("search", "tomatoes").stdout
     assert elsewhere.json("kb", "search", "garden") == {"memories": [], "files": []}
+    for verb in (["report"], ["read", "garden.md"]):
+        refusal = elsewhere("kb", *verb, env={"CLAUDECODE": "1"}, check=False)
+        assert "is for other projects" in refusal.stderr and elsewhere("kb", *verb).stdout
     notes.add("--everywhere")
     assert elsewhere.json("kb", "search", "garden")["memories"]
 

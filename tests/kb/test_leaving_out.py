@@ -4,6 +4,7 @@ import json
 import random
 import sqlite3
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -17,8 +18,21 @@ WAYS = {
     "pattern": lambda notes: notes.add("--exclude", "pay.md"),
     "front matter": lambda notes: notes.write({"pay.md": "---\ndog: false\n---\nZebrafinch"}),
     "gitignore": lambda notes: notes.write({".gitignore": "pay.*\n"}),
+    "global ignore": lambda notes: ignore_everywhere(notes, "pay.*\n"),
 }
 PICTURE = f"Drain it. ![](data:image/png;base64,{'iVBORw0KGgo' * 200})\n"
+
+
+def ignore_everywhere(notes, lines):
+    Path.home().joinpath("my ignores").write_text(lines)
+    git(
+        notes.folder,
+        "config",
+        "--file",
+        Path.home() / ".gitconfig",
+        "core.excludesFile",
+        "~/my ignores",
+    )
 
 
 def rewrite(name, change):

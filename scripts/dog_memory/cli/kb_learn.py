@@ -136,7 +136,7 @@ def folder_label(name: str) -> str:
 def _memory_of_base(call: Call) -> Memory:
     call.none()
     memory = call.memory(everywhere=True)
-    memory.bases = [bases.choose(call.value("--base"))]
+    memory.bases = [bases.choose(call.value("--base"), call.project())]
     return memory
 
 

@@ -6,7 +6,7 @@ import os
 
 from dog_memory.cli.output import say_json, say_whole
 from dog_memory.cli.verbs import Call, Verb
-from dog_memory.core.errors import DogError
+from dog_memory.core.errors import DogError, in_client
 from dog_memory.core.text import one_line, shorten
 from dog_memory.kb.fulltext import find_files
 from dog_memory.store import bases
@@ -86,8 +86,8 @@ def run_read(call: Call) -> None:
     from dog_memory.kb.walk import locate
 
     spelled = call.value("--base")
-    among = (bases.registered() if spelled is None else []) or [bases.choose(spelled)]
-    base, path = locate(among, call.one("FILE"))
+    among = call.memory(everywhere=not in_client()).bases if spelled is None else []
+    base, path = locate(among or [bases.choose(spelled, call.project())], call.one("FILE"))
     try:
         note = read_note(base, path)
     except Unreadable as error:

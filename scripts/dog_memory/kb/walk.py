@@ -34,11 +34,10 @@ class Listing:
         self._gitignore = GitIgnore(base.path)
         self._unmatched = dict.fromkeys(base.exclude)
 
-    def walk(self, only: str = "") -> Listing:
-        """With `only`, just the way to that one path."""
+    def walk(self) -> Listing:
         folders = [("", None if self._gitignore.stands_alone else self._ask_git(""))]
         while folders:
-            folders += self._visit(*folders.pop(), only)
+            folders += self._visit(*folders.pop())
         self.notes += [
             f'The pattern "{pattern}" matches nothing that would be read. Check its spelling:'
             " it is a name, or a path from the top of the base. `--include` takes it back."
@@ -49,9 +48,7 @@ class Listing:
     def is_empty(self) -> bool:
         return not (self.stamps or self.left_out or self.unreachable)
 
-    def _visit(
-        self, prefix: str, ignored: set[str] | None, only: str
-    ) -> list[tuple[str, set[str] | None]]:
+    def _visit(self, prefix: str, ignored: set[str] | None) -> list[tuple[str, set[str] | None]]:
         """Take in the folder whose paths start with `prefix`, and return the prefixes below it."""
         folder = os.path.normpath(self._base.file(prefix))
         try:
@@ -66,10 +63,8 @@ class Listing:
         if ignored is None and self._gitignore.rules_in(folder):
             named = (e for e in entries if self._gitignore.matches(e.path, os.path.isdir(e)))
             ignored_here = {normalized("NFC", prefix + each.name) for each in named}
-        for entry in entries:
+        for entry in (each for each in entries if each.name != ".git"):
             path = prefix + entry.name
-            if entry.name == ".git" or (only and not is_among(only, [path])):
-                continue
             try:
                 if self._take(entry, path, ignored_here):
                     below.append((path + "/", ignored))
@@ -149,19 +144,14 @@ def path_in(base: Base, spelled: str) -> str | None:
 
 
 def locate(bases: list[Base], spelled: str) -> tuple[Base, str]:
-    """A file that a scan would take, named from the top of a base or the working directory."""
+    """A file that is named from the top of a base or the working directory."""
     for attempt in (spelled, os.path.join(os.getcwd(), spelled)):
         places = ((base, path_in(base, attempt)) for base in sorted(bases, key=lambda b: b.path))
         found = {b.file(p): (b, p) for b, p in places if p and os.path.lexists(b.file(p))}
         if len(found) > 1:
             raise DogError(f"Several bases have {spelled}. Give --base, or the full path.")
-        for base, path in found.values():
-            listing = Listing(base).walk(only=path)
-            if path in listing.stamps:
-                return base, path
-            reasons = (listing.left_out | listing.unreachable).values()
-            reason = next(iter(reasons), "it is not a file; name one that `kb search` gives")
-            raise DogError(f"{path} is not read: {reason}.")
+        if found:
+            return found.popitem()[1]
     names = ", ".join(base.name for base in bases)
     raise DogError(f"{spelled} is not a file in {names}. Give a path that `kb search` gives.")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from dog_memory.core import jsonl
-from dog_memory.core.errors import DogError, in_claude_code
+from dog_memory.core.errors import DogError, in_claude_code, in_client
 from dog_memory.core.paths import is_path, knowledge_home, name_for, with_tilde
 from dog_memory.core.text import decode, encode, normalized
 from dog_memory.store.entry import as_list, as_text, is_true
@@ -135,8 +135,11 @@ def save(bases: list[Base]) -> None:
     jsonl.write_json(config_path(), _read_config() | {"bases": [base.settings for base in bases]})
 
 
-def choose(spelled: str | None) -> Base:
-    """The base at the path `spelled`; without a path, the only one there is."""
+def choose(spelled: str | None, project: Project | None = None) -> Base:
+    """The base at the path `spelled`; without a path, the only one there is.
+
+    A model that works in `project` must name a base that is kept for other projects.
+    """
     bases = registered()
     if not bases:
         raise DogError(none_registered())
@@ -144,6 +147,8 @@ def choose(spelled: str | None) -> Base:
     if spelled is None:
         if len(bases) > 1:
             raise DogError(f"There are several knowledge bases. Give --base with one of: {names}.")
+        if project and in_client() and not bases[0].is_shown_in(project):
+            raise DogError(f"{names} is for other projects. If the user wants it, give --base.")
         return bases[0]
     path = real_path(spelled)
     for base in bases:

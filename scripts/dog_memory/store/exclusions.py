@@ -80,7 +80,8 @@ class GitIgnore:
         """The strongest first, each with where the paths that it speaks of start."""
         if folder not in self._rules:
             is_top = len(folder) <= len(self._top) or is_checkout(folder)
-            files = (os.path.join(folder, name) for name in (".git/info/exclude", ".gitignore"))
+            files = [os.path.join(folder, name) for name in (".git/info/exclude", ".gitignore")]
+            files = [_global_ignore_file(), *files] if is_checkout(folder) else files
             texts = (read_start(file) for file in files if os.path.isfile(file))
             lines = [line for text in texts for line in text.removeprefix("\ufeff").splitlines()]
             start = len(os.path.join(folder, ""))
@@ -91,6 +92,14 @@ class GitIgnore:
 
 def is_checkout(folder: str) -> bool:
     return os.path.lexists(os.path.join(folder, ".git"))
+
+
+def _global_ignore_file() -> str:
+    folder = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git")
+    settings = map(read_start, map(os.path.expanduser, (f"{folder}/config", "~/.gitconfig")))
+    pairs = (line.partition("=")[::2] for text in settings for line in text.splitlines())
+    named = [value.strip(' \t"') for key, value in pairs if key.strip().lower() == "excludesfile"]
+    return os.path.expanduser(named[-1] if named else f"{folder}/ignore")
 
 
 def _names(line: str, path: str, is_folder: bool) -> bool:
