@@ -198,3 +198,18 @@ def test_a_hand_edit_at_any_step_is_kept(plans, repo, monkeypatch, verb, exists,
             break
         assert mine in path.read_text(), step
     assert refusals
+
+
+def test_lines_appended_on_both_sides_of_the_rename_are_kept(plans, repo, monkeypatch):
+    path, replace = put(repo / "CLAUDE.md", "## Tools\n- a\n"), os.replace
+
+    def racing(source, target):
+        if target == str(path):
+            by_appending(path, "- early\n")
+        replace(source, target)
+        if target == str(path):
+            by_appending(path, "- late\n")
+
+    monkeypatch.setattr(os, "replace", racing)
+    plans.apply(rule())
+    assert sorted(path.read_text().splitlines()[1:]) == ["- Use pnpm.", "- a", "- early", "- late"]

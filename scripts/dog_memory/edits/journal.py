@@ -12,7 +12,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from dog_memory.core import clock, files, jsonl, paths
@@ -189,38 +189,42 @@ def _carry_out(record: AppliedPlan) -> None:
 def write(edit: Edit) -> None:
     """DogError if someone else changes the file meanwhile. Its mode, owner and other names stay."""
     path, before, after = edit
-    conflict = DogError(f"{with_tilde(path)} changed just now. Try again.")
-
-    def check() -> None:
-        if read(path) != before:
-            raise conflict
-
-    check()
+    _require_unchanged(path, before)
     if after is None:
         files.remove(path)
     elif before is None:
         is_private = paths.is_inside(path, paths.claude_home())
         if not is_private:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-        files.write_atomically(path, after, 0o600 if is_private else 0o666, check)
-    elif not files.can_be_replaced(path):
+        mode = 0o600 if is_private else 0o666
+        files.write_atomically(path, after, mode, lambda: _require_unchanged(path, None))
+    elif files.can_be_replaced(path):
+        _replace(path, before, after)
+    else:
         files.overwrite(path, after)  # Only the journal makes this safe.
-    elif not _replace(path, before, after, check):
-        raise conflict
 
 
-def _replace(path: str, before: bytes, after: bytes, check: Callable[[], None]) -> bool:
-    """An editor may still write to the old file after the last check. Then that is put back."""
+def _replace(path: str, before: bytes, after: bytes) -> None:
+    """An editor may still write to the old file after the last check, so that is read once more."""
     with open(path, "rb", buffering=0) as old:
         if sys.platform == "win32":  # There an open file cannot be replaced.
             old.close()
-        files.write_atomically(path, after, check=check)
+        files.write_atomically(path, after, check=lambda: _require_unchanged(path, before))
         if old.closed or old.readall() == before:
-            return True
+            return
         time.sleep(0.1)  # It may be half way through.
         old.seek(0)
-        files.write_atomically(path, old.readall() or before)
-        return False
+        theirs = old.readall() or before
+    if theirs.startswith(before):
+        files.append_quickly(path, theirs[len(before) :])
+    else:
+        write(Edit(path, after, theirs))
+        _require_unchanged(path, after)
+
+
+def _require_unchanged(path: str, content: bytes | None) -> None:
+    if read(path) != content:
+        raise DogError(f"{with_tilde(path)} changed just now. Try again.")
 
 
 def _roll_back(record: AppliedPlan) -> list[str]:

@@ -20,6 +20,8 @@ _TAG = re.compile(r"</?([A-Za-z][\w-]*)(?:\s[^<>]*)?>$")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=。)")
 _NUMBERING = re.compile(r"^\W*(?:[0-9]+[.)、])+[0-9]*\s*")
 _WORD = re.compile(r"[^\W_]+[+#]*")
+_MARKER_WORD = re.compile(r"[A-Z]?[a-z]+|[^\W_a-z]+|>>>|<<<|^/")
+_OPENS, _CLOSES = {"start", "begin", ">>>"}, {"end", "stop", "<<<", "/"}
 # Markers named with these words fence off what people write, or only steer a formatter.
 _BY_HAND = {"manual", "custom", "ignore"}
 # How a file says that it is generated: in a comment, and in prose, which may speak of other files.
@@ -108,8 +110,10 @@ class Outline:
         return [(words + " ", block) for each, block in found if (words := wording(each))]
 
     def is_generated(self) -> bool:
-        """Whether a notice at the top says that a tool writes the whole file."""
-        return any(_is_notice(block) for block in self.blocks[:4] if not block.generated)
+        """Whether a notice at the top or at the very end says that a tool writes the whole file."""
+        pairs = zip([*self.blocks[:1], *self.blocks], self.blocks)
+        own = [block for above, block in pairs if not (above.generated or block.generated)]
+        return any(map(_is_notice, own[:4] + own[-1:]))
 
 
 def split_lines(text: str) -> list[str]:
@@ -284,9 +288,9 @@ def _mark_generated(blocks: list[Block]) -> None:
         words = _marker_words(block)
         if not words or not _BY_HAND.isdisjoint(words[:3]):
             continue
-        name = next((word for word in words if word not in ("start", "begin", "end")), "")
-        opens, closes = "start" in words or "begin" in words, "end" in words
-        if block.text.lstrip("<!- ").startswith("/") or (closes and not opens):
+        name = next((word for word in words if word not in _OPENS | _CLOSES), "")
+        opens, closes = not _OPENS.isdisjoint(words), not _CLOSES.isdisjoint(words)
+        if closes and not opens:
             if opened := starts[name] or others.get(name) or latest:
                 steps[opened.pop()] += 1
                 steps[at] -= 1
@@ -303,13 +307,17 @@ def _mark_generated(blocks: list[Block]) -> None:
 
 
 def _marker_words(block: Block) -> list[str]:
+    """The words of what may be a tool's marker: a comment's first line, a tag or a heading."""
+    text = block.text
     if block.kind is Kind.TAG:
         # People write <rules> and <code_style>; tools write <laravel-boost-guidelines>.
-        return [block.tag] if "-" in block.tag or block.tag.count("_") > 1 else []
-    is_marker = block.kind is Kind.HEADING and block.text.lstrip("=- ").startswith(("BEGIN", "END"))
-    if is_marker or (block.kind is Kind.COMMENT and block.closed):
-        return _WORD.findall(block.text.partition("\n")[0].lower())
-    return []
+        is_a_tools = "-" in block.tag or block.tag.count("_") > 1
+        return ["end" if text[1] == "/" else "start", block.tag] if is_a_tools else []
+    if block.kind is Kind.COMMENT or text.endswith("-->"):
+        text = text.split("<!--", 1)[-1].lstrip("- \n").partition("\n")[0]
+    elif not (block.kind is Kind.HEADING and text.lstrip("=- ").startswith(("BEGIN", "END"))):
+        return []
+    return [word.lower() for word in _MARKER_WORD.findall(text)]
 
 
 def _is_notice(block: Block) -> bool:

@@ -133,7 +133,7 @@ class Plan:
             names = ", ".join(f"@{name}" for name in sorted(imports))
             if imports & set(targets.imports_in(new)):
                 raise DogError(f"the client would import {names}. Put it in backticks.")
-            notes.append(f"{names} was put in backticks, or the client would import it.")
+            notes.append(f"Backticks were added, or the client would import {names}.")
         try:
             is_settled = new == old or self._edited(change, path, new, []) == new
         except DogError:

@@ -28,7 +28,7 @@ def without_inline_shell(text: str) -> str:
 
 def made_plain(text: str, skill: str, warnings: list[str]) -> str:
     """Also escapes each $1 that the client would replace, unless `skill` already takes that one."""
-    shown, taken = without_inline_shell(text), set(_ARGUMENT.findall(skill))
+    shown, taken = without_inline_shell(text), set(_ARGUMENT.findall(body_of(skill)))
     escaped = _ARGUMENT.sub(lambda match: match[0] if match[0] in taken else "\\" + match[0], shown)
     if shown != text:
         warnings.append("An inline command (!`…`) was made plain text, so loading never runs it.")

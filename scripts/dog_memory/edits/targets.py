@@ -24,7 +24,8 @@ _IMPORT_DEPTH = 5
 # A code span, or else what the client takes for an import, also within emphasis or a link.
 _IMPORT = re.compile(r"`+[^`]*`+|(?<!\S)([*_\[>]{0,4})@((?=[\w./~])(?:\\ |[^\s`*\]])*[\w/])")
 _INSTRUCTIONS = re.compile(r"agents|claude|instructions|rules|guidelines", re.IGNORECASE)
-_ABOUT_THE_FILE = re.compile(r"this file|(?:agents|claude)\.md", re.IGNORECASE)
+# Text that only describes the file, or leads up to an import.
+_ABOUT_THE_FILE = re.compile(r"this file|(?:agents|claude)\.md|:$", re.IGNORECASE)
 _SKILL_NAME = re.compile(r"(?!.{65})[a-z0-9]+(?:-[a-z0-9]+)*")
 _SCOPES = {"project": "project", "personal": "user", "user": "user", "global": "user", "": ""}
 
@@ -170,8 +171,9 @@ def rules_file(to: str, project: Project, warnings: list[str]) -> str:
         warnings.append(
             "CLAUDE.local.md keeps AGENTS.md from loading, so a new CLAUDE.md imports it."
         )
-    if (imported := _stands_for(path)) and (to == "user" or is_own(imported, project)):
-        path = imported
+    for _ in range(_IMPORT_DEPTH):
+        if (imported := _stands_for(path)) and (to == "user" or is_own(imported, project)):
+            path = imported
     if parse_outline(read_text(path)).is_generated():
         warnings.append(
             f"A tool generates {shown(path, project)}, so the rule goes to a rules file."
