@@ -39,6 +39,11 @@ def test_an_expected_failure_is_one_line(dog, arguments, status, cause):
     assert cause in result.stderr
 
 
+def test_a_sentence_that_starts_like_an_option_is_text(dog):
+    dog("learn", "--force is banned")
+    assert dog.titles() == ["--force is banned"]
+
+
 def test_a_deleted_working_directory_is_named_as_the_cause(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     tmp_path.rmdir()

@@ -158,6 +158,7 @@ class Call:
         while rest:
             word = rest.pop()
             name, equals, attached = word.partition("=")
+            is_flag = word.startswith("-") and word != "-" and " " not in name
             if word == "--":
                 self.words += reversed(rest)
                 break
@@ -165,7 +166,7 @@ class Call:
                 self.given[word] = []
             elif name in verb.options and (equals or rest):
                 self.given.setdefault(name, []).append(attached if equals else rest.pop())
-            elif word == "-" or word[:1] != "-" or (verb.takes_any_text and argv != ["--help"]):
+            elif not is_flag or (verb.takes_any_text and argv != ["--help"]):
                 self.words.append(word)
             elif word in ("--help", "-h"):
                 raise HelpRequest(f"Usage: {verb.usage}")
