@@ -62,13 +62,13 @@ def run_pin(call: Call, is_pinned: bool = True) -> None:
     def change(found: Found) -> Entry:
         entry = {key: each for key, each in found.entry.items() if key != "pinned"}
         entry |= {"pinned": True} if is_pinned else {}
-        did = "Already pinned:" if is_pinned else "Was not pinned:"
-        if bool(found.entry.get("pinned")) != is_pinned:
-            did = "Pinned" if is_pinned else "Unpinned"
-            if found.source == TEAM:  # It becomes the user's own.
-                entry = save(memory, {"replaces": found.id, "pinned": True})[0].entry
-            elif isinstance(found.place, Entries):  # An update would vouch for its files.
-                memory.save([entry], found.place, [found.id])
+        did = "Pinned" if is_pinned else "Unpinned"
+        if bool(found.entry.get("pinned")) == is_pinned:
+            did = "Already pinned:" if is_pinned else "Was not pinned:"
+        elif found.source == TEAM:  # It becomes the user's own.
+            entry = save(memory, {"replaces": found.id, "pinned": True})[0].entry
+        elif isinstance(found.place, Entries):  # An update would vouch for its files.
+            memory.save([entry], found.place, [found.id])
         return {**entry, "notes": [f"{did} {named(entry)}"]}
 
     memory = call.memory()

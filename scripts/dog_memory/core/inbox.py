@@ -39,16 +39,16 @@ def using(source: str, *, keep: bool = False, text: str | None = None) -> Iterat
     is_ours = source != "-" and paths.is_inside(path, inbox) and not os.path.islink(path)
     try:
         yield parse(text, source)
-    except BrokenPipeError:
-        raise
     except BaseException as error:
-        if source == "-" and isinstance(error, (OSError, BusyError)):
+        cause = ""  # of a failed write
+        if isinstance(error, (OSError, BusyError)) and not isinstance(error, BrokenPipeError):
+            cause = explain(error)
+        if source == "-" and cause:
             path, is_ours = paths.inbox_path(f"stdin-{int(time.time())}-{os.getpid()}.json"), True
         if is_ours:
             _keep_redacted(path, text)
-        if isinstance(error, (OSError, BusyError)) and os.path.isfile(path):
-            kept = f"The input is kept in {paths.with_tilde(path)}."
-            raise DogError(f"{explain(error)} {kept}") from None
+        if cause and os.path.isfile(path):
+            raise DogError(f"{cause} The input is kept in {paths.with_tilde(path)}.") from None
         raise
     if is_ours:
         with contextlib.suppress(OSError):

@@ -6,16 +6,17 @@ import os
 
 from dog_memory.core import clock
 from dog_memory.core.errors import in_client, remedy
-from dog_memory.core.paths import with_tilde
+from dog_memory.core.files import TEMPORARY_SUFFIX
+from dog_memory.core.paths import names_in, with_tilde
 from dog_memory.core.remotes import masked_name
 from dog_memory.core.text import counted, fit, one_line, printable, shorten
-from dog_memory.store.entries import Entries
 from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, as_text, is_rule, lesson_of
 from dog_memory.store.memory import ENTRIES, LEARNINGS, PERSONAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.learnings.save import Saving
+    from dog_memory.store.entries import Entries
     from dog_memory.store.entry import Entry, Found
     from dog_memory.store.memory import Memory
 
@@ -98,11 +99,9 @@ def shown_path(path: str) -> str:
 def saved_line(savings: list[Saving]) -> str:
     """For the user, when a hook has saved: what, what it stops, and how to take it back."""
     said = []
-    for saving in savings:
-        did = "Already saved" if saving.is_repeat else "Updated" if saving.old else "Saved"
-        said.append(
-            " ".join([f"{did} {named(saving.entry)}.", *stops(saving.entry), *_undo(saving)])
-        )
+    for each in savings:
+        did = "Already saved" if each.is_repeat else "Updated" if each.old else "Saved"
+        said.append(" ".join([f"{did} {named(each.entry)}.", *stops(each.entry), *_undo(each)]))
     return " ".join(["dog:", *fit(said, most=5, total=len(said)), *secret_notices(savings)])
 
 
@@ -147,9 +146,8 @@ def _report(saving: Saving) -> list[str]:
     lines += stops(entry) or (["It no longer stops anything."] if old and stops(old.entry) else [])
     lines += saving.replay.lines() if saving.replay else []
     lines += _undo(saving) if old else []
-    return lines + [
-        f"Related: [{clock.day(f.entry['ts'])}] {named(f.entry)}" for f in saving.related
-    ]
+    related = (found.entry for found in saving.related)
+    return lines + [f"Related: [{clock.day(each['ts'])}] {named(each)}" for each in related]
 
 
 def _undo(saving: Saving) -> list[str]:
@@ -170,8 +168,11 @@ def damage_notices(memory: Memory) -> list[str]:
 
 
 def copies_of(place: Entries) -> list[str]:
-    """The backups and conflict copies of a store and of its history."""
-    return place.copies() + Entries(place.history_path, place.source).copies()
+    """What editors and sync tools left beside a store and its history."""
+    folder, store = os.path.split(place.path)
+    names = (n for n in names_in(folder) if store.partition(".")[0] in n or "history" in n)
+    paths = (os.path.join(folder, name) for name in names if not name.endswith(TEMPORARY_SUFFIX))
+    return [path for path in paths if path not in (place.path, place.history_path)]
 
 
 def copy_notices(memory: Memory) -> list[str]:
@@ -181,11 +182,9 @@ def copy_notices(memory: Memory) -> list[str]:
         for path in map(shown_path, copies_of(place)):
             name = os.path.basename(path).lower()
             original = place.history_path if "history" in name else place.path
-            advice = f"Move the lines that you want into {os.path.basename(original)}"
+            do = f"Move the lines that you want into {os.path.basename(original)}"
             if place.source == PROJECT and original == place.path:
-                advice = f'Take in what is new with `{remedy("import")} "{path}"`'
+                do = f'Take in what is new with `{remedy("import")} "{path}"`'
             if name.endswith(".jsonl") or "conflict" in name:
-                notices.append(
-                    f"{path} is a copy that dog does not read. {advice}, then delete it."
-                )
+                notices.append(f"{path} is a copy that dog does not read. {do}, then delete it.")
     return notices

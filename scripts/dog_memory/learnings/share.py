@@ -16,7 +16,7 @@ from dog_memory.core.secrets import redact_all
 from dog_memory.core.text import one_line, printable, shorten
 from dog_memory.learnings.draft import check_size
 from dog_memory.store import entry as entries
-from dog_memory.store.entry import GLOBAL, KNOWLEDGE, RULE, SHARED, TEAM, as_text, is_rule
+from dog_memory.store.entry import ALWAYS, GLOBAL, KNOWLEDGE, RULE, SHARED, TEAM, is_rule, keys_that
 from dog_memory.store.freshness import ABSENT
 from dog_memory.triggers.trigger import readable_in, written_in
 
@@ -46,12 +46,12 @@ class Share:
 
     def __init__(self, memory: Memory, entry_id: str) -> None:
         found, team = memory.require(entry_id), memory.team
-        self.id, self._project = found.id, memory.project
+        self.id, self._root = found.id, memory.project.root
         self.path = team.file_of(found.id)
         self.relative_path = f".dog/learnings/{found.id}.json"
         _check_entry(memory, found)
         _check_destination(memory, found.id)
-        listed = git.git(memory.project.root, "ls-files", "-t", "--", self.relative_path) or ""
+        listed = git.git(self._root, "ls-files", "-t", "--", self.relative_path) or ""
         if listed.startswith("S ") and not os.path.exists(self.path):
             raise DogError(f"The team has a version of {found.id} already. {_SPARSE_ADVICE}")
         self.redacted: list[str] = []
@@ -71,7 +71,7 @@ class Share:
         )
 
     def write(self) -> None:
-        folder, root = os.path.dirname(self.path), self._project.root
+        folder, root = os.path.dirname(self.path), self._root
         remove_leftovers_in(folder)
         remove_leftovers_in(os.path.dirname(folder))
         if self.changes_nothing:
@@ -84,7 +84,7 @@ class Share:
         write_json(self.path, self.entry, mode=0o666)
 
     def next_step(self) -> str:
-        root, path = self._project.root, self.relative_path
+        root, path = self._root, self.relative_path
         if git.git(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--", path):
             return "git ignores that file. Take .dog out of the ignore rules, then commit it."
         is_sparse = git.git(root, "config", "--bool", "core.sparseCheckout") == "true"
@@ -97,17 +97,13 @@ def _check_entry(memory: Memory, found: Found) -> None:
     if found.source == TEAM:
         raise DogError(f"{found.id} is already the team's. Update it first to share your version.")
     if found.source == KNOWLEDGE:
-        raise DogError(
-            f"{found.id} is a core memory of your notes. Save it as a learning, and share that."
-        )
-    theirs = memory.team.with_id(found.id) if memory.team.signature() else None
+        raise DogError(f"{found.id} is a core memory. Save it as a learning, and share that.")
+    if not memory.team.signature():
+        return
+    theirs, twin = memory.team.with_id(found.id), memory.team.with_lesson(found.entry)
     if theirs and theirs.saved > found.saved:
-        raise DogError(
-            f"The team has a later version of {found.id} in .dog/learnings."
-            " Update yours to include it, then share again."
-        )
-    twin = memory.team.with_lesson(found.entry) if memory.team.signature() else None
-    if twin and twin.id != found.id and not theirs:
+        raise DogError(f"The team has a later version of {found.id}. Update yours to include it.")
+    if twin and not theirs:
         raise DogError(f"The team already has this text as {twin.id}, so nothing needs sharing.")
 
 
@@ -127,74 +123,57 @@ def _check_destination(memory: Memory, entry_id: str) -> None:
 
 def _public_part(project: Project, found: Found) -> Entry:
     """Only keys that are known to be fit for others, with nothing of this machine in them."""
-    entry, files = found.entry, _repository_files(project, found)
-    commit, prints = entry["commit_sha"], entries.fingerprints_of(entry)
-    is_known = found.source != GLOBAL or git.has_commit(project.root, commit)
-    # A line written by hand may hold anything under these two names.
-    triggers = [each for each in written_in(entry) if any(readable_in({"triggers": [each]}))]
-    optional = {
-        "cues": _portable(project, entry.get("cues")),
+    entry, root, commit = found.entry, project.root, found.entry["commit_sha"]
+    public = {key: _portable(root, entry[key]) for key in keys_that(SHARED) if key in entry}
+    is_known = git.has_commit(root, commit) if found.source == GLOBAL else git.is_commit_id(commit)
+    author = git.git(root, "var", "GIT_AUTHOR_IDENT") or git.git(root, "config", "user.name") or ""
+    files = _repository_files(project, found)
+    public |= {
+        "files": files,
+        "commit_sha": commit if is_known else "",
+        # A line written by hand may hold anything under the next two names.
         "kind": is_rule(entry) and RULE,
         "triggers": [
-            each | {key: _portable(project, each[key]) for key in each.keys() & {"wrong", "right"}}
-            for each in triggers
+            each | {key: _portable(root, each[key]) for key in each.keys() & {"wrong", "right"}}
+            for each in written_in(entry)
+            if any(readable_in({"triggers": [each]}))
         ],
-        # The hash of an ignored file such as .env is as private as the file, and nobody else's
-        # copy of that file says whether the learning still holds.
-        "fingerprints": {
-            path: as_text(prints[path]) if is_public else ABSENT
-            for path, is_public in zip(files, _are_public(project.root, files))
-            if path in prints
-            or (not is_public and os.path.isfile(os.path.join(project.root, path)))
-        },
-        "author": _author(project),
+        "fingerprints": _public_fingerprints(root, files, entries.fingerprints_of(entry)),
+        "author": author.partition(" <")[0],  # The address stays out.
     }
-    shared = (key for key in entries.keys_that(SHARED) if key in entry and key not in optional)
-    return {
-        **{key: _portable(project, entry[key]) for key in shared},
-        "files": files,
-        "commit_sha": commit if git.is_commit_id(commit) and is_known else "",
-        **{key: value for key, value in optional.items() if value},
-    }
+    return {key: value for key, value in public.items() if value or key in keys_that(ALWAYS)}
 
 
-def _are_public(root: str, files: list[str]) -> list[bool]:
-    """Whether git has or would take what each path leads to, in a submodule too."""
-    real = [os.path.realpath(os.path.join(root, path)) for path in files]
+def _public_fingerprints(root: str, files: list[str], prints: Entry) -> Entry:
+    """The hash of an ignored file such as .env is as private as the file, in a submodule too."""
+    real = {path: os.path.realpath(os.path.join(root, path)) for path in files}
     listed = ""
     for which in (("--recurse-submodules",), ("--others", "--exclude-standard")) if files else ():
-        listed += git.git(root, "ls-files", "-z", *which, "--", *real) or ""
+        listed += git.git(root, "ls-files", "-z", *which, "--", *real.values()) or ""
     known = {os.path.realpath(os.path.join(root, path)) for path in listed.split("\0")}
-    return [path in known for path in real]
-
-
-def _author(project: Project) -> str:
-    """The name that a commit would carry. The address stays out."""
-    identity = git.git(project.root, "var", "GIT_AUTHOR_IDENT") or ""
-    return identity.partition(" <")[0] or git.git(project.root, "config", "user.name") or ""
+    public = {path: str(prints[path]) for path in files if path in prints and real[path] in known}
+    # ABSENT says not to check it, since nobody else's copy tells whether the learning holds.
+    private = (
+        p for p in files if real[p] not in known and (p in prints or os.path.isfile(real[p]))
+    )
+    return dict.fromkeys(private, ABSENT) | public
 
 
 def _repository_files(project: Project, found: Found) -> list[str]:
-    local = (os.path.expanduser(path) for path in entries.cited_files(found.entry))
-    inside = [
-        relative
-        for path in local
-        if (relative := project.relative(path))
-        and not ntpath.splitdrive(relative)[0]
-        and is_inside(os.path.join(project.root, relative), project.root)
-    ]
-    if found.source == GLOBAL:  # Its files may be another project's.
-        inside = [path for path in inside if os.path.exists(os.path.join(project.root, path))]
-    return list(dict.fromkeys(inside))
+    root, cited = project.root, map(os.path.expanduser, entries.cited_files(found.entry))
+    paths = dict.fromkeys(p for p in map(project.relative, cited) if p)
+    inside = [p for p in paths if not ntpath.splitdrive(p)[0] and is_inside(f"{root}/{p}", root)]
+    # The files of a global learning may be another project's.
+    return [p for p in inside if found.source != GLOBAL or os.path.exists(f"{root}/{p}")]
 
 
-def _portable(project: Project, text: Any) -> Any:
+def _portable(root: str, text: Any) -> Any:
     """Texts with the checkout's and the home's place on this machine taken out."""
     if isinstance(text, list):
-        return [_portable(project, each) for each in text]
+        return [_portable(root, each) for each in text]
     if isinstance(text, dict):
-        return {key: _portable(project, each) for key, each in text.items()}
-    for folder, short in ((project.root, "."), (os.path.expanduser("~").rstrip(os.sep), "~")):
+        return {key: _portable(root, each) for key, each in text.items()}
+    for folder, short in ((root, "."), (os.path.expanduser("~").rstrip(os.sep), "~")):
         if len(folder) > 1 and isinstance(text, str):
             spelled = r"[/\\]".join(map(re.escape, folder.split(os.sep)))  # Windows takes both.
             text = re.sub(rf"(?<![\w.~-]){spelled}(?![\w-]|\.\w)", short, text)

@@ -312,9 +312,6 @@ class TeamFolder(Entries):
         self._listing()
         return self._signature
 
-    def copies(self) -> list[str]:
-        return []
-
     def unreadable_places(self) -> list[tuple[str, int]]:
         return [(self.file_of(each), 1) for each in self.ids() if self.entry_in(each) is None]
 

@@ -15,7 +15,7 @@ import zlib
 
 from dog_memory.core import files, jsonl
 from dog_memory.core.errors import BusyError
-from dog_memory.core.paths import lock_path, names_in
+from dog_memory.core.paths import lock_path
 from dog_memory.search.index import Index, is_damage, recovering
 
 TYPE_CHECKING = False
@@ -125,13 +125,6 @@ class Mirror:
                     places.append((self.path, number))
                 number += raw.count(b"\n")
         return places
-
-    def copies(self) -> list[str]:
-        """What editors and sync tools left beside the file: backups and conflict copies."""
-        folder, name = os.path.split(self.path)
-        stem = name.partition(".")[0]
-        others = (each for each in names_in(folder) if stem in each and each != name)
-        return [os.path.join(folder, n) for n in others if not n.endswith(files.TEMPORARY_SUFFIX)]
 
     def examine(self) -> str:
         """Check the cache through and through, mend it, and say how it was found."""
