@@ -16,6 +16,7 @@ CASES = {
     "decorated title": ("## 2. 🔧 **tools**:\n- a\n", "## 2. 🔧 **tools**:\n- a\n- New.\n"),
     "two of a name": ("### Tools\n## Tools\n- a\n", "### Tools\n## Tools\n- a\n- New.\n"),
     "divider": ("## Tools\n- a\n\n---\n## B\n", "## Tools\n- a\n- New.\n\n---\n## B\n"),
+    "no-break spaces": ("##\xa0Tools\n-\xa0a\n", "##\xa0Tools\n-\xa0a\n-\xa0New.\n"),
     "crlf": ("## Tools\r\n- a\r\n", "## Tools\r\n- a\r\n- New.\r\n"),
     "mixed endings": ("# T\n## Tools\r\n- a\r\n# B\n", "# T\n## Tools\r\n- a\r\n- New.\r\n# B\n"),
     "no final newline": ("## Tools\r\n- a", "## Tools\r\n- a\r\n- New."),

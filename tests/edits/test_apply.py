@@ -90,7 +90,7 @@ def test_growing_past_200_lines_draws_a_warning(plans, repo, lines, is_warned):
 
 
 def test_landing_in_a_generated_block_draws_a_warning(plans, repo):
-    put(repo / "CLAUDE.md", "<!-- BEGIN X -->\n## Tools\n- a\n## B\n<!-- END X -->\n")
+    put(repo / "CLAUDE.md", "<!-- BEGIN X -->\n## Tools\n- a\n## B\n<!-- END X -->")
     assert "generated block" in plans.preview(rule())[0]["warnings"][0]
 
 

@@ -10,8 +10,6 @@ import base64
 import contextlib
 import json
 import os
-import sys
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -189,42 +187,27 @@ def _carry_out(record: AppliedPlan) -> None:
 def write(edit: Edit) -> None:
     """DogError if someone else changes the file meanwhile. Its mode, owner and other names stay."""
     path, before, after = edit
-    _require_unchanged(path, before)
+
+    def edited(current: bytes | None) -> bytes:
+        if current != before:
+            raise DogError(f"{with_tilde(path)} changed just now. Try again.")
+        return after or b""
+
+    def check() -> None:
+        edited(read(path))
+
+    check()
     if after is None:
         files.remove(path)
     elif before is None:
         is_private = paths.is_inside(path, paths.claude_home())
         if not is_private:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-        mode = 0o600 if is_private else 0o666
-        files.write_atomically(path, after, mode, lambda: _require_unchanged(path, None))
+        files.write_atomically(path, after, 0o600 if is_private else 0o666, check)
     elif files.can_be_replaced(path):
-        _replace(path, before, after)
+        files.rewrite(path, edited)
     else:
         files.overwrite(path, after)  # Only the journal makes this safe.
-
-
-def _replace(path: str, before: bytes, after: bytes) -> None:
-    """An editor may still write to the old file after the last check, so that is read once more."""
-    with open(path, "rb", buffering=0) as old:
-        if sys.platform == "win32":  # There an open file cannot be replaced.
-            old.close()
-        files.write_atomically(path, after, check=lambda: _require_unchanged(path, before))
-        if old.closed or old.readall() == before:
-            return
-        time.sleep(0.1)  # It may be half way through.
-        old.seek(0)
-        theirs = old.readall() or before
-    if theirs.startswith(before):
-        files.append_quickly(path, theirs[len(before) :])
-    else:
-        write(Edit(path, after, theirs))
-        _require_unchanged(path, after)
-
-
-def _require_unchanged(path: str, content: bytes | None) -> None:
-    if read(path) != content:
-        raise DogError(f"{with_tilde(path)} changed just now. Try again.")
 
 
 def _roll_back(record: AppliedPlan) -> list[str]:

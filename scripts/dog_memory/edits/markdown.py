@@ -12,9 +12,9 @@ from dog_memory.core import frontmatter
 from dog_memory.core.text import normalized
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]|$)")
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]|$)")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)[ \t]*$")
-_MARKER = re.compile(r"[ \t]*(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t]+|$)")
+_MARKER = re.compile(r"[ \t]*(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t\xa0]+|$)")
 _FENCE = re.compile(r"`{3,}(?![^`]*`)|~{3,}")
 _TAG = re.compile(r"</?([A-Za-z][\w-]*)(?:\s[^<>]*)?>$")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=。)")

@@ -14,7 +14,7 @@ from dog_memory.core.secrets import notice, redact
 from dog_memory.edits import skills, targets
 from dog_memory.edits.edit import with_prose, with_replacement, with_rule
 from dog_memory.edits.journal import Edit, contents_after_recovery
-from dog_memory.edits.markdown import Kind, parse_outline, wording
+from dog_memory.edits.markdown import Kind, bare, parse_outline, wording
 from dog_memory.edits.targets import Document, shown
 
 LONG_FILE_LINES = 200
@@ -255,7 +255,7 @@ def _cautions(change: PlannedChange, document: Document, after: str) -> list[str
             f"The file grows to {len(new.lines)} lines. Past {LONG_FILE_LINES}, rules are followed "
             "less well: move details to docs or learnings."
         )
-    differing = (at for at, (a, b) in enumerate(zip(old.lines, new.lines)) if a != b)
+    differing = (at for at, (a, b) in enumerate(zip(old.lines, new.lines)) if bare(a) != bare(b))
     first = next(differing, len(old.lines))
     above = [block for block in old.blocks if block.start < first]
     if old.is_generated() or (above and above[-1].generated):
