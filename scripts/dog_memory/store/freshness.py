@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 MAX_HASHED_BYTES = 8_000_000
 ABSENT = ""
 _HASH_LENGTH = 12
+_SMALL_BYTES = 500_000
 _MAX_FILES_CHECKED = 20
 _MAX_BRANCH = 100
 _COMMITS_IN_A_HURRY = 3
@@ -232,10 +233,16 @@ def fingerprint(root: str, path: str) -> str | None:
         return ABSENT
     except OSError:
         return None
-    from hashlib import sha1
+    return _of(_sha1(b"blob %d\0%s" % (len(content), content)), len(content))
 
-    blob = b"blob %d\0%s" % (len(content), content)
-    return _of(sha1(blob, usedforsecurity=False).hexdigest(), len(content))
+
+def _sha1(data: bytes) -> str:
+    """hashlib loads OpenSSL, which takes longer than Python's own SHA-1 does on a small file."""
+    try:
+        module = __import__("_sha1" if len(data) < _SMALL_BYTES else "hashlib")
+    except ImportError:
+        module = __import__("hashlib")
+    return str(module.sha1(data, usedforsecurity=False).hexdigest())
 
 
 def _of(blob_id: str, size: int) -> str:

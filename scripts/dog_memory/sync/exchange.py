@@ -22,7 +22,7 @@ from dog_memory.store.entry import as_list, as_text, entry_from, id_of
 from dog_memory.store.memory import STORE_NAME, revising
 from dog_memory.store.mirror import rewrite_lines
 from dog_memory.sync import merge
-from dog_memory.sync.merge import GLOBAL_FOLDER, Line, Side, Value, joined, read_lines, versions
+from dog_memory.sync.merge import GLOBAL_FOLDER, Record, Side, Value, joined, read_lines, versions
 from dog_memory.sync.notes import TravellingNotes
 from dog_memory.sync.remote import Remote, remote_of_recipe
 
@@ -83,8 +83,8 @@ class _LocalFile:
         self.lines = [line for line in lines if line.value]
         self._unreadable = [line for line in lines if not line.value]
 
-    def write(self, lines: list[Line]) -> None:
-        def is_mended(fragment: Line) -> bool:
+    def write(self, lines: list[Record]) -> None:
+        def is_mended(fragment: Record) -> bool:
             start = fragment.raw[:-1]
             return start.startswith(b'{"') and any(line.raw.startswith(start) for line in lines)
 
@@ -180,7 +180,7 @@ class _Exchange:
                 sides[line.folder][at].append(line)
         return sides
 
-    def _read(self, path: str, folder: str, parse: Callable[[Value], Value | None]) -> list[Line]:
+    def _read(self, path: str, folder: str, parse: Callable[[Value], Value | None]) -> list[Record]:
         return [line for line in read_lines(self.files.get(path, b""), folder, parse) if line.value]
 
     def _are_related(self, name: str, other: str) -> bool:
@@ -212,7 +212,7 @@ def _purge(value: Value) -> Value | None:
     return value if value.get("id") else None
 
 
-def _with_unseen_edits(purges: list[Line], mine: Side, theirs: Side) -> list[Line]:
+def _with_unseen_edits(purges: list[Record], mine: Side, theirs: Side) -> list[Record]:
     """A purge also takes another machine's edit, even if that was given an id of its own."""
     purged, known = merge.ids(purges), merge.ids(mine.live + mine.history)
     for line in theirs.history + theirs.live:

@@ -23,7 +23,7 @@ GLOBAL_FOLDER = "global"
 _NOT_OF_THE_VERSION = ("conflicts_with", "base", "lost_files", "retired", "retired_ts")
 
 
-class Line(NamedTuple):
+class Record(NamedTuple):
     """With its folder in the repository, its object (empty if unreadable) and a digest of both."""
 
     raw: bytes
@@ -35,10 +35,10 @@ class Line(NamedTuple):
     def id(self) -> str:
         return as_text(self.value.get("id"))
 
-    def changed(self, **keys: str) -> Line:
+    def changed(self, **keys: str) -> Record:
         return self._replace(raw=jsonl.line_for(self.value | keys), value=self.value | keys)
 
-    def retired(self, reason: str) -> Line:
+    def retired(self, reason: str) -> Record:
         return self.changed(retired=reason, retired_ts=clock.now())
 
     def lesson(self) -> str:
@@ -55,16 +55,16 @@ class Line(NamedTuple):
 class Side(NamedTuple):
     """The entries of one machine, or of the repository."""
 
-    live: list[Line]
-    history: list[Line]
+    live: list[Record]
+    history: list[Record]
 
-    def only(self, is_kept: Callable[[Line], object]) -> Side:
+    def only(self, is_kept: Callable[[Record], object]) -> Side:
         return Side(list(filter(is_kept, self.live)), list(filter(is_kept, self.history)))
 
 
 def read_lines(
     content: bytes, folder: str = "", parse: Callable[[Value], Value | None] = dict
-) -> list[Line]:
+) -> list[Record]:
     lines = []
     for raw, stored in jsonl.records(io.BytesIO(content)):
         value = (stored and parse(stored)) or {}
@@ -74,31 +74,31 @@ def read_lines(
             raw = jsonl.line_for(value)
         if not jsonl.is_blank(raw):
             digest = derive_id(folder, json.dumps(said, sort_keys=True))
-            lines.append(Line(raw.rstrip(b"\n") + b"\n", folder, value, f"{said['id']} {digest}"))
+            lines.append(Record(raw.rstrip(b"\n") + b"\n", folder, value, f"{said['id']} {digest}"))
     return lines
 
 
-def joined(lines: Iterable[Line]) -> bytes:
+def joined(lines: Iterable[Record]) -> bytes:
     return b"".join(line.raw for line in lines)
 
 
-def versions(lines: Iterable[Line]) -> set[str]:
+def versions(lines: Iterable[Record]) -> set[str]:
     return {line.version for line in lines}
 
 
-def ids(lines: Iterable[Line]) -> set[str]:
+def ids(lines: Iterable[Record]) -> set[str]:
     return {line.id for line in lines}
 
 
-def changes(before: list[Line], after: list[Line]) -> int:
+def changes(before: list[Record], after: list[Record]) -> int:
     """How many entries were added, changed or removed."""
     return len(versions(after) - versions(before)) + len(ids(before) - ids(after))
 
 
-def unseen(lines: list[Line], known: list[Line]) -> list[Line]:
+def unseen(lines: list[Record], known: list[Record]) -> list[Record]:
     """Equal lines are counted: an entry can go, come back and go again within one second."""
 
-    def key(line: Line) -> str:
+    def key(line: Record) -> str:
         return f"{line.version} {line.value.get('retired')} {line.value.get('retired_ts')}"
 
     counts = Counter(map(key, known))
@@ -128,7 +128,7 @@ def merged(
 
     history = theirs.history + my_news
     gone = versions(my_news) - versions(mine.live) | versions(their_news) - versions(theirs.live)
-    live: dict[str, Line] = {}
+    live: dict[str, Record] = {}
     for line in theirs.live + mine.live:
         if line.version not in gone:
             live.setdefault(line.version, line)
@@ -152,11 +152,11 @@ def merged(
     return _with_unique_ids(list(live.values()), history, are_related)
 
 
-def _title(line: Line) -> tuple[str, str]:
+def _title(line: Record) -> tuple[str, str]:
     return line.folder, line.value["title"].casefold()
 
 
-def _of_ended_entries(news: list[Line], side: Side) -> list[Line]:
+def _of_ended_entries(news: list[Record], side: Side) -> list[Record]:
     """The lines of those entries that `side` has forgotten or withdrawn, and not restored."""
     last = {(line.folder, line.id): line for line in news}.values()
     ended = ids(line for line in last if line.value.get("retired") != REPLACED) - ids(side.live)
@@ -164,10 +164,10 @@ def _of_ended_entries(news: list[Line], side: Side) -> list[Line]:
 
 
 def _with_unique_ids(
-    lines: list[Line], history: list[Line], are_related: Related
+    lines: list[Record], history: list[Record], are_related: Related
 ) -> tuple[Side, int]:
     """The first version keeps an id. Another gets a new one, or goes if it says the same."""
-    holders: dict[str, list[Line]] = {}
+    holders: dict[str, list[Record]] = {}
     live, conflicts = [], 0
     for line in sorted(lines, key=lambda each: each.folder != GLOBAL_FOLDER):
         namesakes = holders.setdefault(line.id, [])

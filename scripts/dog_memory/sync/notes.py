@@ -14,13 +14,13 @@ from dog_memory.kb.registry import holds
 from dog_memory.store.bases import LOCATION, registered
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_list, as_text
-from dog_memory.sync.merge import Line, Side, versions
+from dog_memory.sync.merge import Record, Side, versions
 
 _NAME_START = "synced:"
 
 
 class TravellingNotes:
-    def __init__(self, summaries: list[Line], published: set[str], names: dict[str, str]) -> None:
+    def __init__(self, summaries: list[Record], published: set[str], names: dict[str, str]) -> None:
         """The repository has `summaries` and the versions `published`. `names` are by path."""
         self._published = published | versions(summaries)
         self._theirs = summaries
@@ -36,7 +36,7 @@ class TravellingNotes:
                 self.names[path] = next(held, names.get(path, _NAME_START + os.urandom(5).hex()))
                 self._paths[self.names[path]] = path
 
-    def outward(self, lines: list[Line]) -> list[Line]:
+    def outward(self, lines: list[Record]) -> list[Record]:
         return _renamed([line for line in lines if not self._stays(line)], self.names)
 
     def core_here(self, merged: Side, here: Side) -> Side:
@@ -49,10 +49,10 @@ class TravellingNotes:
         live = self._inward([line for line in merged.live if line.lesson() not in withdrawn])
         return Side(kept.live + live, earlier + self._inward(merged.history) + latest)
 
-    def merged_summaries(self, here: list[Line], synced: Collection[str]) -> list[Line]:
+    def merged_summaries(self, here: list[Record], synced: Collection[str]) -> list[Record]:
         """For each note, the side that changed since the last sync; if both did, the later one."""
 
-        def rank(parts: list[Line]) -> tuple[bool, str, int]:
+        def rank(parts: list[Record]) -> tuple[bool, str, int]:
             is_changed = any(line.version not in synced for line in parts)
             return is_changed, max(as_text(line.value.get("ts")) for line in parts), len(parts)
 
@@ -62,11 +62,11 @@ class TravellingNotes:
         return [line for parts in notes.values() for line in parts]
 
     def summaries_here(
-        self, merged: list[Line], here: list[Line], synced: Collection[str]
-    ) -> list[Line]:
+        self, merged: list[Record], here: list[Record], synced: Collection[str]
+    ) -> list[Record]:
         """One that a scan has dropped here does not come back while its note is gone."""
 
-        def is_dropped(line: Line) -> bool:
+        def is_dropped(line: Record) -> bool:
             base, path = self._bases.get(line.value["base"]), line.value["path"]
             if not base or line.version in present or line.version not in synced:
                 return False
@@ -76,7 +76,7 @@ class TravellingNotes:
         wanted = [line for line in self._inward(merged) if not is_dropped(line)]
         return [*filter(self._stays, here), *wanted]
 
-    def _stays(self, line: Line) -> bool:
+    def _stays(self, line: Record) -> bool:
         value, path = line.value, as_text(line.value.get("base"))
         is_lost = value.get("retired") == WITHDRAWN and LOST_FILES in value
         if is_lost or value.get("category") == LOCATION:
@@ -86,21 +86,21 @@ class TravellingNotes:
         notes = as_list(value.get("files") or [value.get("path")])
         return line.version not in self._published and any(map(self._bases[path].leaves_out, notes))
 
-    def _inward(self, lines: list[Line]) -> list[Line]:
+    def _inward(self, lines: list[Record]) -> list[Record]:
         """A base that the user removed here does not come back."""
         removed = set(self.names.values()) - self._paths.keys()
         wanted = [line for line in lines if as_text(line.value.get("base")) not in removed]
         return _renamed(wanted, self._paths)
 
 
-def _renamed(lines: list[Line], bases: dict[str, str]) -> list[Line]:
+def _renamed(lines: list[Record], bases: dict[str, str]) -> list[Record]:
     named = ((line, bases.get(as_text(line.value.get("base")))) for line in lines)
     return [line.changed(base=base) if base else line for line, base in named]
 
 
-def _by_note(summaries: list[Line]) -> dict[tuple[str, str], list[Line]]:
+def _by_note(summaries: list[Record]) -> dict[tuple[str, str], list[Record]]:
     """For each base and path, the parts of the version that was learned last."""
-    notes: dict[tuple[str, str], dict[str, Line]] = {}
+    notes: dict[tuple[str, str], dict[str, Record]] = {}
     for line in summaries:
         parts = notes.setdefault((line.value["base"], line.value["path"]), {})
         earlier = next(iter(parts.values()), line).value
