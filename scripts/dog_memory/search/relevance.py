@@ -23,27 +23,32 @@ if TYPE_CHECKING:
     from dog_memory.search.rank import Hit
 
 # Choose these on the even lines of the benchmarks' data, and judge them on the odd lines.
-BAR = 0.3
+BAR = 0.42
 EVERYDAY_WORD = 1 / 3  # Beside 1 for a telling word.
 UNSEEN_WORDS = 4  # Added to every text, so that one shared word is seldom enough.
 UNSEEN_DOCUMENTS = 100  # Without them, every word of a small store looks rare or universal.
 # The bar rises with the chances of a match: more documents, cues, a second try, an error's jargon.
-STORE_SIZE_POWER, CAUTION = 0.1, 4 / 3
+STORE_SIZE_POWER, CAUTION = 0.05, 1.25
 # It falls for a text on the store's subject, which shows in telling words that many documents hold.
 SHARE_OF_A_SUBJECT, SUBJECT_RELIEF = 0.2, 3
 
 _LEAST_SHARE_OF_BEST = 0.65
-_MOST_HITS, _POOL = 6, 10
+_MOST_HITS, _POOL = 6, 20
 _WORDS_OF_AN_END = 40
 
 
 def clearly_relevant(among: Sequence[Selection], text: str, caution: float = 1) -> list[Hit]:
-    """Best first. A hit must be near the best of its own index, so no other crowds it out."""
+    """Best first: those that clear the bar, and near misses that outrank all of them."""
+    shares = shares_of_bar(among, text, caution)
+    clear = [hit for hit, share in shares.items() if share >= 1]
+    if not clear:
+        return []
+    near = [hit for hit, share in shares.items() if share >= 0.5 and hit.query is clear[0].query]
+    # Each must be near the best of its own index, so that no other index crowds it out.
     best: dict[Selection, float] = {}
-    clear = [hit for hit, share in shares_of_bar(among, text, caution).items() if share >= 1]
     return [
         hit
-        for hit in clear
+        for hit in near[: near.index(clear[0])] + clear
         if hit.score >= _LEAST_SHARE_OF_BEST * best.setdefault(hit.selection, hit.score)
     ]
 
@@ -74,9 +79,10 @@ def _judged(among: Sequence[Selection], query: Query, caution: float) -> dict[Hi
         return {}
     documents = query.documents + UNSEEN_DOCUMENTS
     weights = {concept: _weight(concept, documents) for concept in query.all_concepts}
-    said = [concept for concept in query.all_concepts if concept.selects]
-    length = math.sqrt(UNSEEN_WORDS + sum(weights[concept] ** 2 for concept in said))
-    relief = 1 + SUBJECT_RELIEF * _share_on_the_subject(said, documents)
+    # A long text is searched by some of its words, and the others must not count against it.
+    counted = [*query.concepts, *(each for each in query.all_concepts if not each.weights)]
+    length = math.sqrt(UNSEEN_WORDS + sum(weights[each] ** 2 for each in counted if each.selects))
+    relief = math.exp(SUBJECT_RELIEF * _share_on_the_subject(query, documents))
     bar = caution * BAR * length * documents**STORE_SIZE_POWER / relief
     hits = [hit for each in among for hit in rank([each], query, _MOST_HITS, _POOL, phrases=False)]
     hits.sort(key=lambda hit: -hit.score)
@@ -88,10 +94,12 @@ def _weight(concept: Concept, documents: int) -> float:
     return rarity if concept.kind == TELLING else rarity * EVERYDAY_WORD
 
 
-def _share_on_the_subject(said: list[Concept], documents: int) -> float:
+def _share_on_the_subject(query: Query, documents: int) -> float:
+    meant = {each.term: each for each in query.all_concepts if each.selects and each.kind != FILLER}
+    said = [meant[term] for term in query.sequence if term in meant]
     telling = [concept.holders for concept in said if concept.kind == TELLING]
     on_it = sum(min(holders / documents / SHARE_OF_A_SUBJECT, 1) for holders in telling)
-    return on_it / (sum(concept.kind != FILLER for concept in said) + UNSEEN_WORDS / 2)
+    return on_it / (len(said) + UNSEEN_WORDS / 2)
 
 
 def _evidence(hit: Hit, weights: dict[Concept, float]) -> float:
