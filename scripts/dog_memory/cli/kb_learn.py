@@ -173,7 +173,7 @@ def _scan_lines(found: Record) -> Iterator[str]:
     else:
         yield "Nothing to learn."
     if found["lanes"]:
-        plan = "Batches: {batches:,}. Lanes: {lanes}. Batches for a reader: {batches_per_reader}."
+        plan = "Batches: {batches:,}. Lanes: {lanes}. Most for one reader: {batches_per_reader}."
         yield plan.format_map(found)
     if found["ask_size"]:
         yield "This is a large run. Choose --all, --only FOLDER or --newest N."

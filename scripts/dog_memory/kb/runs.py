@@ -172,7 +172,9 @@ def _index(records: list[Record]) -> Record:
         }
         for folder, some in sorted(themes.items(), key=lambda pair: -len(pair[1]))
     }
-    return {"folders": folders, "keywords": [k for k, _ in keywords.most_common(_MOST_KEYWORDS)]}
+    fewest = 2 if len(keywords) > _MOST_KEYWORDS else 1
+    common = [each for each, count in keywords.most_common(_MOST_KEYWORDS) if count >= fewest]
+    return {"folders": folders, "keywords": common}
 
 
 def _commit_files(base: Base) -> tuple[str, str]:

@@ -159,7 +159,7 @@ class Scan:
             "ask_size": is_unsized and not self._summaries.count(self._base, run.first_scan),
             "folders": {k: {"files": len(v), "tokens": sum(v)} for k, v in in_folder.items()},
             "batches": math.ceil(batches),
-            "lanes": min(math.ceil(batches / 2), len(queue), _MOST_LANES) if batches > 1 else 0,
+            "lanes": min(math.ceil(batches / 2), len(queue), _MOST_LANES) if batches > 2 else 0,
             "batches_per_reader": max(int(_TOKENS_FOR_A_READER * batches / (tokens or 1)), 1),
             "notes": list(filter(None, notes)),
         }
