@@ -32,6 +32,7 @@ def save(home, draft):
 
 
 def test_lessons_from_claude_code_are_briefed_recalled_and_enforced(codex, dog, repo):
+    dog.save("Field numbers", "Never reuse one.", files=["*.proto"])
     dog.save("Stripe webhooks need the raw body", "Or the signature check fails.")
     dog.save("Never touch pushed", triggers=[NO_TOUCH])
     generated = {"edit": "gen/", "wrong": "gen/a.py", "right": "src/a.py"}
@@ -51,7 +52,8 @@ def test_lessons_from_claude_code_are_briefed_recalled_and_enforced(codex, dog, 
     first = json.dumps(turn.requests[0]["input"])
     assert "Never touch pushed" in first and "Or the signature check fails." in first
     assert "Use the skill `dog-memory`" in first and "dog-memory/SKILL.md" in first
-    assert "/dog:" not in turn.told
+    assert "/dog:" not in turn.told and "Never reuse one." not in first
+    assert "Never reuse one." in turn.told
     assert "Never touch pushed" in turn.outputs[0] and "generated code" in turn.outputs[1]
     assert sorted(path.name for path in repo.iterdir()) == [".git", "README.md", "a.proto"]
     assert "not what must follow it" in turn.told and len(turn.requests) == len(script)
