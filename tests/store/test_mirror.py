@@ -116,3 +116,12 @@ def test_a_conflict_copy_of_a_folder_adds_only_what_is_new(dog, home, scope):
     assert dog.titles() == ["On both machines", "On the laptop"]
     dog("forget", both["id"])
     assert dog.titles() == ["On the laptop"]
+
+
+def test_what_was_forgotten_does_not_return_in_a_late_conflict_copy(dog, home, tmp_path):
+    forgotten, _ = dog.save("Forgotten here"), dog.save("Kept")
+    [store] = (home / ".dog").rglob("learnings.jsonl")
+    copy = shutil.copytree(store.parent, tmp_path / "copy")
+    dog("forget", forgotten["id"])
+    copy.rename(f"{store.parent} (conflicted copy 2026-03-02)")
+    assert dog.titles() == ["Kept"]

@@ -383,7 +383,7 @@ class Memory:
         state = (*muted, *((each.index.db, each.index.db.total_changes) for each in mine + others))
         if state not in self._hidden:
             self._hidden[state] = {
-                place: place.hidden_rows(muted if place is self.team else (), mine)
+                place: place.hidden_rows(muted if place is self.team else _gone_from(mine), mine)
                 for place in others
             }
         return self._hidden[state]
@@ -431,6 +431,11 @@ def _registered_bases() -> list[Base] | None:
         return registered()
     except (DogError, OSError, ValueError):
         return None
+
+
+def _gone_from(places: Sequence[Entries]) -> set[str]:
+    ids = {entry["id"] for place in places for entry in place.history()}
+    return {each for each in ids if not any(place.with_id(each) for place in places)}
 
 
 def _search(
