@@ -348,7 +348,7 @@ class _Reader:
         if folder == "-" or words[0] in ("popd", "Pop-Location"):
             folder = self.values.get("OLDPWD", here).value
         folder = os.path.normpath(_from_folder(here.value, folder)[:_LONGEST_VALUE])
-        self._step(folder.count(os.sep))
+        self._step(len(folder) // 100)
         self.values["OLDPWD"], self.values["PWD"] = here, _word(folder)
 
     def _add(
