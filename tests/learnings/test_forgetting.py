@@ -284,6 +284,14 @@ def test_a_purge_takes_second_lines_with_its_id_and_its_lines_in_copies(dog, hom
     assert json.loads((home / ".dog/purged.jsonl").read_text()).keys() == {"id", "ts"}
 
 
+def test_a_purge_names_copies_in_places_that_it_does_not_change(dog, home, repo):
+    doomed = dog.save(TITLE, BODY)
+    add_lines(home / ".dog/before-upgrade/learnings.jsonl", doomed)
+    add_lines(repo / f".dog/learnings/{doomed['id']}.json.orig", doomed)
+    told = dog("forget", doomed["id"], "--purge").stdout
+    assert "before-upgrade" in told and ".json.orig" in told
+
+
 def test_a_purge_from_another_machine_needs_no_project(dog, home):
     doomed = dog.save(TITLE, BODY)
     dog(

@@ -209,9 +209,10 @@ class Purge:
 
     def _echoes(self, memory: Memory) -> Iterator[str]:
         """Each file that still holds the words, and in a store the ids that have them."""
-        homes = (*map(paths.dog_home, ("inbox", "projects", "global")), paths.knowledge_home())
-        shared = map(memory.team.file_of, filter(memory.team.entry_in, memory.team.ids()))
-        for path in [*shared, *(path for home in homes for path in _files_under(home))]:
+        homes = [paths.dog_home(), paths.knowledge_home()]
+        shared = [] if memory.team.is_linked() else _files_under(memory.team.path)
+        own = (path for home in homes for path in _files_under(home, skipped=(".git", "cache")))
+        for path in [*filter(_is_plain_file, shared), *own]:
             with jsonl.open_lines(path) as lines:
                 if not self._is_in(lines.read()):
                     continue
@@ -284,10 +285,10 @@ def _drop_lines(path: str, is_unwanted: Callable[[bytes, Entry | None], bool]) -
         rewrite_lines(path, lambda now: b"".join(r for r, _ in jsonl.records(now) if r not in gone))
 
 
-def _files_under(root: str) -> list[str]:
+def _files_under(root: str, skipped: tuple[str, ...] = ()) -> list[str]:
     found = []
     for folder, subfolders, names in os.walk(root):
-        subfolders[:] = sorted(set(subfolders) - {".git"})
+        subfolders[:] = sorted(set(subfolders).difference(skipped if folder == root else ()))
         found += [os.path.join(folder, name) for name in sorted(names)]
     return list(filter(os.path.isfile, found))
 
