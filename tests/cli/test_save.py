@@ -251,7 +251,8 @@ def test_an_update_says_how_to_undo_it_and_a_confirmation_that_the_text_stays(do
     [
         ({"title": "Old", "body": "The long text"}, "New", "The long text"),
         ({"body": "Run pnpm with a frozen lockfile"}, "CI", "Run pnpm with a frozen lockfile"),
-        ({"body": "The port is 4000"}, "The port is 4100", ""),
+        ({"body": "The port is 4000"}, "The port is 4100", "The port is 4100"),
+        ({"body": "Deploy with ansible"}, "Deploy with care", "Deploy with ansible"),
     ],
 )
 def test_a_new_title_keeps_the_body_unless_it_corrects_all_of_it(dog, old, title, body):

@@ -70,7 +70,7 @@ _URL_TOKEN = r"https?://(?P<secret>[\w-]{20,512})@"
 _PASSWORDS = """password passwd passphrase pwd passwort contraseña пароль 密码 口令 パスワード
     비밀번호""".split()
 _NAMES = (*_PASSWORDS, "_pass", " pass", "token", "secret", "credential", "密钥", "秘钥", "令牌")
-_KEY_KINDS = "api access secret private auth signing encryption account master license".split()
+_KEY_KINDS = (*"api access secret private auth signing encryption account master license".split(),)
 _SET_TO = (
     r"(?P<closing>\\?[\"'*`]{0,2})(?P<sign>[ \t]{0,40}(?::=|=>|[=:：])\*{0,2}[ \t]{0,40}"
     r"|\s{1,40}value[=:] ?|(?: for \S{1,40})? is |[是为は] ?| )(?P<quote>\\\"|[\"'`])?"
@@ -169,10 +169,11 @@ def _rules_for(text: str) -> Iterator[tuple[str, str, Callable[[re.Match[str]], 
     for clue in filter(lowered.__contains__, _PASSWORD_PLACES):
         yield "password", _PASSWORD_PLACES[clue], _is_given
     names = [name for name in _NAMES if name in lowered]
-    if "key" in lowered and any(kind in lowered for kind in _KEY_KINDS):
+    before_key = (each.rstrip(" _-") for each in lowered.split("key")[:-1])
+    if any(each.endswith(_KEY_KINDS) for each in before_key):
         names.append(rf"(?:{'|'.join(_KEY_KINDS)})[ _-]?key(?:_base)?")
-    if names:
-        yield "secret value", rf"(?P<name>(?iu:{'|'.join(names)})){_SET_TO}", _could_be_secret
+    for name in names:
+        yield "secret value", f"(?P<name>(?iu:{name})){_SET_TO}", _could_be_secret
     for clue in filter(lowered.__contains__, _WEAK_NAMES if has_long_word else ("authorization",)):
         yield "secret value", f"(?i:{_WEAK_NAMES[clue]}){_FOLLOWED_BY}", _is_generated
 

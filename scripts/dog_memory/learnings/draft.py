@@ -67,9 +67,8 @@ class Draft:
         self.scope = as_text(given.pop("scope", "")).strip().lower()
         self.is_told_again = entries.is_true(given.pop("told_again", False))
         keeps_secrets = entries.is_true(given.pop("keep_secrets", False)) and may_keep_secrets
-        self.given = {
-            key: each for key, each in given.items() if key not in keys_that(entries.REPORTED)
-        }
+        reported = keys_that(entries.REPORTED)
+        self.given = {key: each for key, each in given.items() if key not in reported}
         self._check()
         flagged: list[str] = []
         clean = redact_all(self.given, flagged)
@@ -175,7 +174,7 @@ def _updated(found: Found, draft: Draft) -> dict[str, Any]:
     title, body = as_text(fields.get("title")).strip(), as_text(fields.get("body", old["body"]))
     if title not in ("", old["title"]) or (body.strip() and body != old["body"]):
         if "body" not in fields and _is_corrected(old, title):
-            body = ""
+            body = title
         kept.update(title=title or entries.title_from(body), body=body)
         dropped = set(terms(lesson_of(old))) - set(terms(lesson_of(kept)))
         for key in kept.keys() & {"tags", "cues"}:
@@ -189,9 +188,8 @@ def _is_corrected(old: Entry, title: str) -> bool:
     """Whether the body only repeats the old title, and the new title says otherwise."""
     from dog_memory.learnings.comparing import Stance, clash
 
-    return old["body"].strip() == old["title"] and bool(
-        clash(Stance(old), Stance({"title": title}))
-    )
+    was, now = Stance(old), Stance({"title": title})
+    return old["body"].strip() == old["title"] and bool(clash(was, now, are_worded_alike=False))
 
 
 class Mentions:
