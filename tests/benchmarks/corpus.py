@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import random
+import re
 import sys
 import tarfile
 from pathlib import Path
@@ -35,6 +36,15 @@ def queries():
 def project_memories():
     """A real project's memories, oldest first. They have no cues."""
     return read_lines(DATA / "project-memories.jsonl")
+
+
+@functools.cache
+def instructions():
+    """The bullets of real CLAUDE.md and AGENTS.md files, each as a learning."""
+    with tarfile.open(DATA / "instruction-files.tar.xz") as archive:
+        files = [archive.extractfile(each).read() for each in archive if each.name.endswith(".md")]
+    bullets = re.findall(r"(?m)^[-*] (.{30,})", b"\n".join(files).decode(errors="replace"))
+    return [{"title": each} for each in dict.fromkeys(bullets)]
 
 
 @functools.cache

@@ -9,6 +9,7 @@ from tests.benchmarks.measuring import place, print_table
 from tests.benchmarks.quality import told_by
 
 WORDINGS = {"title": "Titles", "full": "Full texts"}
+ALL = slice(None)
 
 
 def recalled(here, prompt):
@@ -29,9 +30,10 @@ def remember(here, before="9999"):
     here.dog("search", "--json")
 
 
-def task_rates(here):
+def task_rates(here, half=ALL):
     """For each wording: the share of tasks helped, of those that can be, and of helpful items."""
-    tasks = sorted(corpus.read_lines(corpus.DATA / "project-tasks.jsonl"), key=lambda t: t["ts"])
+    tasks = corpus.read_lines(corpus.DATA / "project-tasks.jsonl")[half]
+    tasks.sort(key=lambda task: task["ts"])
     given = {wording: [] for wording in WORDINGS}
     for task in tasks:
         remember(here, before=task["ts"])
@@ -45,22 +47,31 @@ def task_rates(here):
     return rates
 
 
-def silence(here):
+def silence(here, half=ALL):
     """The share of other projects' prompts that get nothing."""
     remember(here)
-    prompts = corpus.read_lines(corpus.DATA / "other-prompts.jsonl")
+    prompts = corpus.read_lines(corpus.DATA / "other-prompts.jsonl")[half]
     return statistics.mean(not recalled(here, each["prompt"]) for each in prompts)
 
 
 def rows():
-    with place() as here:
-        for wording, rates in task_rates(here).items():
-            yield [WORDINGS[wording], *(f"{rate:.2f}" for rate in rates), ""]
-        yield ["Other projects' prompts", "", "", f"{silence(here):.2f}"]
+    for name, half in {
+        "Even lines": slice(0, None, 2),
+        "Odd lines": slice(1, None, 2),
+        "All": ALL,
+    }.items():
+        with place() as here:
+            rates = [
+                f"{helped:.2f} / {helpful:.2f}"
+                for helped, helpful in task_rates(here, half).values()
+            ]
+            yield [name, *rates, f"{silence(here, half):.2f}"]
 
 
 def main():
-    print_table(["Prompts", "Tasks helped", "Items that help", "Silent"], rows())
+    print_table(
+        ["Tasks helped / items that help", *WORDINGS.values(), "Silent on other prompts"], rows()
+    )
 
 
 if __name__ == "__main__":

@@ -35,13 +35,13 @@ def events_of(turn):
         yield "PostToolUseFailure", {**call, "error": f"Exit code 1\n{turn.error}"}
 
 
-def teach(here, others, marks_rules, place_of_lessons):
-    """Saves the twelve among `others` lessons of another real project, an hour apart."""
+def teach(here, others, marks_rules, place_of_lessons, crowd):
+    """Saves the twelve among `others` lessons of the `crowd`, an hour apart."""
     lessons = [
         {**lesson, "kind": "rule"} if marks_rules and name in RULES else lesson
         for name, lesson in LESSONS.items()
     ]
-    unrelated = random.Random(others).sample(corpus.project_memories(), others)
+    unrelated = random.Random(others).sample(crowd(), others)
     entries = unrelated + lessons if place_of_lessons == "last" else lessons + unrelated
     if place_of_lessons == "scattered":
         random.Random(others).shuffle(entries)
@@ -76,23 +76,28 @@ def learn_notes(here, count):
         here.dog("kb", "record", "-", stdin=json.dumps(batch))
 
 
-def week(others, notes=0, marks_rules=False, place_of_lessons="first"):
+def week(
+    others, notes=0, marks_rules=False, place_of_lessons="first", crowd=corpus.project_memories
+):
     with place() as here:
-        teach(here, others, marks_rules, place_of_lessons)
+        teach(here, others, marks_rules, place_of_lessons, crowd)
         if notes:
             learn_notes(here, notes)
         return in_time(here)
 
 
 def rows():
-    for name, *store in (
-        ("The 12 lessons", 0),
-        ("22 lessons", 10),
-        ("230 lessons and 370 notes", 218, 370),
-        ("The same, with 7 marked as rules", 218, 370, True),
-    ):
+    large = {"others": 218, "notes": 370}
+    for name, store in {
+        "The 12 lessons": {"others": 0},
+        "22 lessons": {"others": 10},
+        "230 lessons and 370 notes": large,
+        "The same, with 7 marked as rules": {**large, "marks_rules": True},
+        "230 lessons, the others being tips": {"others": 218, "crowd": corpus.learnings},
+        "230 lessons, the others being orders": {"others": 218, "crowd": corpus.instructions},
+    }.items():
         places = ("first", "scattered", "last")
-        yield [name, *(str(week(*store, place_of_lessons=each)) for each in places)]
+        yield [name, *(str(week(**store, place_of_lessons=each)) for each in places)]
 
 
 def main():

@@ -11,10 +11,10 @@ from dog_memory.core.settings import Settings
 from dog_memory.core.text import ANY, counted, fit, one_line, printable, shorten
 from dog_memory.recall import render
 from dog_memory.recall.render import Item, with_later
-from dog_memory.recall.select import LESSONS, attach_later, by_turns
+from dog_memory.recall.select import LESSONS, OWN, attach_later, by_turns, citing_fairly
 from dog_memory.store import usage
 from dog_memory.store.entries import ORDERS, PINNED, RULES, Filter
-from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, is_rule
+from dog_memory.store.entry import KNOWLEDGE, TEAM, is_rule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 PINS, OWN_RULES, TEAM_RULES = "Pinned:", "The user's rules:", "The team's conventions:"
 CHANGING, NEWEST, OTHERS = "About files now being changed:", "Newest:", "Also saved:"
 
-_OWN = (PROJECT, GLOBAL)
 _LONGEST_PIN, _LONGEST_NEW, _LEAST_NEW, _LONGEST_RULE, _LONGEST_OTHER = 900, 450, 200, 300, 120
 _NEWEST, _MOST_CHANGING, _MOST_USED = 3, 5, 10
 _SHORTEST_LINE, _USUAL_LINE = 12, 40
@@ -54,10 +53,10 @@ class Brief:
 
         # The oldest come first, so that saving a rule never pushes out an earlier one.
         most = characters // _SHORTEST_LINE
-        pins = memory.newest(most, Filter(mark=PINNED), (*_OWN, KNOWLEDGE))
-        own = memory.newest(most, Filter(mark=RULES), _OWN, oldest_first=True)
+        pins = memory.newest(most, Filter(mark=PINNED), (*OWN, KNOWLEDGE))
+        own = memory.newest(most, Filter(mark=RULES), OWN, oldest_first=True)
         team = memory.newest(most, Filter(mark=RULES), [TEAM], oldest_first=True)
-        pinned, rules = self._items(pins.found, _OWN), self._items(own.found, _OWN)
+        pinned, rules = self._items(pins.found, OWN), self._items(own.found, OWN)
         for_rules = _length(OWN_RULES, (item.line(_LONGEST_RULE) for item in rules))
         for_pins = max(self._room - for_rules, self._room // 2)
         self._give(PINS, pinned[: most // 8], for_pins, _LONGEST_PIN)
@@ -70,20 +69,23 @@ class Brief:
     def add_index(self) -> None:
         memory = self.memory
         most = max(self._room, 0) // _USUAL_LINE + len(self._listed) + _NEWEST
-        own = memory.newest(most // 2, sources=_OWN)
+        own = memory.newest(most // 2, sources=OWN)
         team = memory.newest(max(most - own.total, _NEWEST), sources=[TEAM])
         self.total = own.total + team.total
         # However many files a teammate adds, the user's own keep two of the three places.
         recent = sorted(own.found + team.found[:1], key=lambda each: each.saved, reverse=True)
-        newest = self._items(self._unlisted(recent + team.found)[:_NEWEST])
+        newest = list(map(Item, self._unlisted(recent + team.found)[:_NEWEST]))
         changing = self._unlisted(self._about_changing_files())[:_MOST_CHANGING]
         # Search seldom finds a standing order, and the first lessons are often the basic ones.
-        orders = memory.newest(most // 2, Filter(mark=ORDERS), _OWN, oldest_first=True)
-        oldest = memory.newest(most // 2, sources=_OWN, oldest_first=True)
+        orders = memory.newest(most // 3, Filter(mark=ORDERS), OWN, oldest_first=True)
+        oldest = memory.newest(most // 2, sources=OWN, oldest_first=True)
         in_order = by_turns(orders.found, oldest.found, own.found)
         others = self._unlisted([*changing, *self._most_used(), *in_order, *team.found])
         likely = fit((Item(each).line(_LONGEST_OTHER) for each in others), self._room)
-        titles = self._items(others[: len(likely)], _OWN)
+        titles = list(map(Item, others[: len(likely)]))
+        # What could overturn one of the latest in a long list is listed before it.
+        latest = set(own.found if own.total > most else ())
+        attach_later(memory, [item for item in titles if item.found not in latest], OWN)
 
         # The newest are cut short before a title is left out.
         spare = self._room - _length(CHANGING + OTHERS, likely)
@@ -122,12 +124,15 @@ class Brief:
 
     def _unlisted(self, found: Iterable[Found]) -> list[Found]:
         """Each once, and no rule: those stand among the rules, where the team's room is limited."""
-        unique = {each.id: each for each in found if each.id not in self._listed}
-        return [each for each in unique.values() if not is_rule(each.entry)]
+        unique: dict[str, Found] = {}
+        for each in found:
+            if each.id not in self._listed and not is_rule(each.entry):
+                unique.setdefault(each.id, each)
+        return list(unique.values())
 
-    def _items(self, found: Iterable[Found], later_from: Sequence[str] = ()) -> list[Item]:
+    def _items(self, found: Iterable[Found], later_from: Sequence[str]) -> list[Item]:
         items = list(map(Item, found))
-        attach_later(self.memory, items if later_from else [], later_from)
+        attach_later(self.memory, items, later_from)
         return items
 
     def _give(self, heading: str, items: list[Item], room: int, longest: int) -> None:
@@ -157,14 +162,12 @@ class Brief:
         if not (project.is_git and self.memory.cites_files()):
             return []
         changing = git.dirty_files(project.root, _GIT_STATUS_SECONDS)
-        return by_turns(
-            *(self.memory.citing(changing, _MOST_CHANGING, of) for of in (_OWN, [TEAM]))
-        )
+        return citing_fairly(self.memory, changing, _MOST_CHANGING)
 
     def _most_used(self) -> list[Found]:
         scores = usage.usefulness()
-        ids = sorted(scores, key=scores.__getitem__, reverse=True)[: 4 * _MOST_USED]
-        found = self.memory.newest(-1, Filter(ids=ids), _OWN).found if ids else []
+        ids = sorted(scores, key=scores.__getitem__, reverse=True)[: 2 * _MOST_USED]
+        found = self.memory.newest(-1, Filter(ids=ids), OWN).found if ids else []
         return self._unlisted(sorted(found, key=lambda each: -scores[each.id]))[:_MOST_USED]
 
 
@@ -193,14 +196,14 @@ def _overview(memory: Memory, characters: int) -> str:
 
     heading = one_line(f"Knowledge base: {', '.join(base.path for base in memory.bases)}")
     room = characters - len(heading)
-    if room < 0:
-        return ""
+    if room < _LONGEST_OTHER:
+        return heading if room >= 0 else ""
     newest = memory.newest(room // _SHORTEST_LINE + len(memory.bases), sources=[KNOWLEDGE])
     entries = [each for each in newest.found if each.entry.get("category") != LOCATION]
-    lines = [Item(each).line(_LONGEST_OTHER) for each in entries]
+    lines = list(dict.fromkeys(Item(each).line(_LONGEST_OTHER) for each in entries))
     ending = ""
     if _length("", lines) > room or len(newest.found) < newest.total:
         domains = sorted(memory.domains().items(), key=lambda domain: -domain[1])
         counts = ", ".join(f"{one_line(name) or 'Other'} ({count:,})" for name, count in domains)
-        ending = shorten(f"\nIts memories are on: {counts}", room // 2) if room > 80 else ""
+        ending = shorten(f"\nIts memories are on: {counts}", room // 2)
     return "\n".join([heading, *fit(lines, room - len(ending))]) + ending

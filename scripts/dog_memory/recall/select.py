@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from dog_memory.store.entry import Found
     from dog_memory.store.memory import Memory
 
-LESSONS, NOTES = (PROJECT, GLOBAL, TEAM), (KNOWLEDGE, SUMMARY)
+OWN, LESSONS, NOTES = (PROJECT, GLOBAL), (PROJECT, GLOBAL, TEAM), (KNOWLEDGE, SUMMARY)
 
 _MOST_CITING, _LONGEST_ERROR = 50, 1200
 # Their failures are about what they were given, not about them.
@@ -104,17 +104,22 @@ def about_files(memory: Memory, full_paths: Sequence[str]) -> list[Found]:
         for end in range(1, len(parts))
         for slash in ("", "/")
     ]
-    found = memory.citing(paths + around, _MOST_CITING)
-    if len(found) == _MOST_CITING:
-        found += memory.citing(paths + around, _MOST_CITING, (PROJECT, GLOBAL))
+    found = citing_fairly(memory, paths + around, _MOST_CITING)
     if around and len(found) > 1:
-        found = memory.citing(paths, _MOST_CITING) + found
-    return fairly(found)
+        return _fairly(citing_fairly(memory, paths, _MOST_CITING) + found)
+    return found
+
+
+def citing_fairly(memory: Memory, paths: Sequence[str], most: int) -> list[Found]:
+    found = memory.citing(paths, most)
+    if len(found) == most and any(each.source == TEAM for each in found):
+        found = memory.citing(paths, most, OWN) + [each for each in found if each.source == TEAM]
+    return _fairly(found)
 
 
 def _searched(memory: Memory, search: Callable[[list[Selection]], list[Hit]]) -> Iterator[Found]:
     """Lessons are judged apart from notes and come first, so no number of notes displaces one."""
-    yield from fairly(memory.relevant(search, LESSONS))
+    yield from _fairly(memory.relevant(search, LESSONS))
     taken: set[tuple[object, str]] = set()
     for found in memory.relevant(search, NOTES) if memory.bases else ():
         notes = {(found.entry.get("base"), path) for path in found.entry["files"]}
@@ -124,7 +129,7 @@ def _searched(memory: Memory, search: Callable[[list[Selection]], list[Hit]]) ->
             yield found
 
 
-def fairly(found: list[Found]) -> list[Found]:
+def _fairly(found: list[Found]) -> list[Found]:
     """The user's own and the team's by turns, so that no number of team files takes every place."""
     return by_turns([f for f in found if f.source != TEAM], [f for f in found if f.source == TEAM])
 

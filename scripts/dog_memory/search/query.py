@@ -57,7 +57,8 @@ class Concept:
 class Query:
     """A text, weighed against the indexes that will be searched as if they were one.
 
-    `corrects` allows for typos. `is_literal` looks only for the text's rarest words, as they are.
+    `corrects` is for a search that was asked for: it allows for typos, and takes more time in a
+    large index. `is_literal` looks only for the text's rarest words, as they are.
     The words of `stressed`, such as a long text's heading, count several times.
     """
 
@@ -70,7 +71,6 @@ class Query:
         is_literal: bool = False,
         stressed: str = "",
     ) -> None:
-        self.match_budget = MATCH_BUDGET // 4 if is_literal else MATCH_BUDGET
         if len(text) > MAX_CHARACTERS:  # People put the question before or after what they paste.
             text = f"{text[: MAX_CHARACTERS // 2]} {text[-MAX_CHARACTERS // 2 :]}"
         self.folded = fold(text)
@@ -85,6 +85,8 @@ class Query:
             max(1.0, sum(state.get(field, 0) for state in states) / max(self.documents, 1))
             for field in FIELDS
         ]
+        is_hurried = is_literal or (not corrects and self.documents > MATCH_BUDGET // 2)
+        self.match_budget = MATCH_BUDGET // 4 if is_hurried else MATCH_BUDGET
         self.highest_rarity = self.rarity_of(1)
 
         spelled = words(text)

@@ -25,6 +25,7 @@ MAX_TERM_LENGTH = 64
 # These are compiled only if a text has more than plain words.
 _WORD = r"[a-zA-Z0-9_]+(?:(?<=\d)(?:\.\d+)+|\+\+|(?<=[cCfF])#)?"
 _PART = r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+"
+_compiled = lru_cache(None)(re.compile)
 _WORDS_OF_AN_ORDER = frozenset(
     "always avoid don't every instead must never no not only prefer should".split()
 )
@@ -123,11 +124,11 @@ def _kind(character: str) -> str:
 def _ascii_words(chunk: str) -> list[tuple[str, str]]:
     spelled = []
     bare = chunk.strip(",.:;?!()`'\"")
-    for word in [bare] if bare.isalpha() else re.findall(_WORD, chunk):
+    for word in [bare] if bare.isalpha() else _compiled(_WORD).findall(chunk):
         if word.isalpha() and (word.islower() or word.istitle()):
             spelled.append(word.lower())
             continue
-        parts = [part.lower() for part in re.findall(_PART, word)]
+        parts = [part.lower() for part in _compiled(_PART).findall(word)]
         whole = word.replace("_", "").lower()
         spelled += [part for part in parts if len(part) > 1 and part != whole]
         spelled += [whole] if whole else []
