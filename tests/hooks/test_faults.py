@@ -103,7 +103,7 @@ def test_the_user_is_told_at_the_start_that_the_settings_cannot_be_read(dog, hom
 
 
 def test_a_handler_that_fails_silences_no_other(dog, store, monkeypatch):
-    monkeypatch.setattr("dog_memory.hooks.hold.on_prompt", lambda event: 1 / 0)
+    monkeypatch.setattr("dog_memory.hooks.turn.on_prompt", lambda event: 1 / 0)
     assert recalls(dog) and "ZeroDivisionError" in dog("doctor").stdout
 
 

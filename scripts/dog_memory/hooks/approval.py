@@ -11,8 +11,8 @@ from collections import Counter
 
 from dog_memory.cli import verbs
 from dog_memory.core.errors import DogError, UsageError
-from dog_memory.core.paths import inbox_path, name_for, names_in
-from dog_memory.hooks.event import SECONDS_TO_ASK, ConversationLog
+from dog_memory.hooks import turn
+from dog_memory.hooks.event import SECONDS_TO_ASK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -151,29 +151,10 @@ def before_command(event: Event) -> Answer:
     if saves and is_granted_by_dog and (doubt := event.why_distrusted()):
         effects += [f"{doubt}\n{call.seen or ' '.join(call.argv)}" for call in saves]
     if any(effects) and not event.in_codex:  # There the user is to run the command later.
-        drafts = (_name_of_draft(call.draft_path) for call in saves if call.draft_path)
-        ConversationLog(event, "asked").append(f"{_name_of_line(event)} {each}" for each in drafts)
+        turn.note_asked(event, [call.draft_path for call in saves if call.draft_path])
     if _hides_a_call(event, line, calls):
         effects.append("This command may run dog in a way that cannot be shown beforehand.")
     return event.asking(effects)
-
-
-def after_command(event: Event) -> None:
-    """It ran, so it was not declined. If it failed, its draft is to stay."""
-    log = ConversationLog(event, "asked")
-    if log.keys():
-        log.append([_name_of_line(event)])
-
-
-def drop_declined_drafts(event: Event) -> None:
-    """At the end of a turn, or after an interrupted one."""
-    log = ConversationLog(event, "asked")
-    if keys := log.keys():
-        declined = {key.partition(" ")[2] for key in keys if key.partition(" ")[0] not in keys}
-        log.clear()
-        for path in map(inbox_path, names_in(inbox_path())):
-            if _name_of_draft(path) in declined:
-                os.remove(path)
 
 
 def lone_save(event: Event) -> tuple[list[str], str] | None:
@@ -296,14 +277,3 @@ def _is_changed(command: Command) -> bool:
     """Whether the program that starts it adds arguments, or moves it to another folder."""
     words = (word for each in command.with_wrappers()[1:] for word in (each.program, *each.words))
     return any(word.partition("=")[0] in _CHANGE_THE_CALL for word in words)
-
-
-def _name_of_line(event: Event) -> str:
-    return name_for(event.text("tool_input", "command"))
-
-
-def _name_of_draft(path: str) -> str:
-    """A draft that is written again is another."""
-    from dog_memory.core.files import signature
-
-    return name_for(signature(path))

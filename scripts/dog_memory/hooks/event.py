@@ -60,7 +60,7 @@ class Event:
         return Memory(self.project(), Patience(lock, indexing))
 
     def turn(self) -> ConversationLog:
-        """Holds "web" once this turn has used the web, and "learn" once dog:learn has started."""
+        """Since the user's last prompt: the calls held, and "web" and "learn" if they were used."""
         return ConversationLog(self, "turn", shared=True)
 
     def why_distrusted(self) -> str:

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from dog_memory.triggers.calls import Attempt
     from dog_memory.triggers.matching import Fired, History, Trigger
 
-_HOLDS, _HISTORY = "holds", "history"
 _ROOM = 8000
 _HELD = """\
 dog, the plugin that keeps the user's lessons, held this call because it goes against {0} above. \
@@ -39,7 +38,7 @@ def before_call(event: Event) -> Answer:
         return {}
     from dog_memory.triggers.matching import History, firing
 
-    history = History(_log(event, _HISTORY).keys())
+    history = History(_history(event).keys())
     fired = firing(_triggers_of(lessons), _call_of(event), history)
     return _hold(event, lessons, fired, history) if fired else {}
 
@@ -49,7 +48,7 @@ def _hold(event: Event, lessons: list[Lesson], fired: Fired, history: History) -
 
     # A command is the same under another description or timeout.
     given = event.text("tool_input", "command").strip() or _member(event, "tool_input")
-    past, call = set(_log(event, _HOLDS).keys()), name_for(json.dumps(given, sort_keys=True))
+    past, call = set(event.turn().keys()), name_for(json.dumps(given, sort_keys=True))
     held, repeated, overruled, noted = [], [], set(), []
     for trigger, steps in fired.items():
         whose, fields = f"{event.agent_id} {trigger.entry_id}", trigger.fields
@@ -65,7 +64,7 @@ def _hold(event: Event, lessons: list[Lesson], fired: Fired, history: History) -
         elif f"held {this}" in past and f"overruled {this}" not in past:
             overruled.add(trigger.entry_id)
             noted += [f"overruled {this}", *freed]
-    is_noted = _log(event, _HOLDS).append(noted)
+    is_noted = event.turn().append(noted)
     usage.note(usage.HELD, list({trigger.entry_id for trigger in held}))
     usage.note(usage.OVERRULED, list(overruled))
     if not held and not repeated:
@@ -95,20 +94,11 @@ def after_call(event: Event) -> None:
         or response.get("interrupted")
     )
     call = _call_of(event, old=event.text("tool_response", "originalFile"))
-    _log(event, _HISTORY).append(events_of(call, _triggers_of(lessons), has_succeeded))
-
-
-def on_prompt(event: Event) -> None:
-    """Once the user has spoken, what was overruled is held again."""
-    if _log(event, _HOLDS).keys():
-        from dog_memory.session.prompts import typed_text
-
-        if typed_text(event.text("prompt")):
-            _log(event, _HOLDS).clear()
+    _history(event).append(events_of(call, _triggers_of(lessons), has_succeeded))
 
 
 def on_stop(event: Event) -> Answer:
-    events = _log(event, _HISTORY).keys()
+    events = _history(event).keys()
     if event.fields.get("stop_hook_active") or events[-1:] in ([], ["stopped"]):
         return {}
     from dog_memory.store import usage
@@ -116,7 +106,7 @@ def on_stop(event: Event) -> Answer:
 
     owed, lessons = History(events).owed, lessons_for(event.project())
     due = [trigger for trigger in _triggers_of(lessons) if trigger.key in owed]
-    if not (_log(event, _HISTORY).append(["stopped"]) and due):
+    if not (_history(event).append(["stopped"]) and due):
         return {}
     usage.note(usage.HELD, list({trigger.entry_id for trigger in due}))
     reason, titles = _told(lessons, due, _OWED)
@@ -162,6 +152,6 @@ def _member(event: Event, key: str) -> Answer:
     return value if isinstance(value, dict) else {}
 
 
-def _log(event: Event, subject: str) -> ConversationLog:
-    """Subagents share it: they work in the same files, and the user's prompt speaks to all."""
-    return ConversationLog(event, subject, shared=True)
+def _history(event: Event) -> ConversationLog:
+    """Subagents share it, since they work in the same files."""
+    return ConversationLog(event, "history", shared=True)

@@ -24,25 +24,6 @@ something, or asks what was learned before or what their notes say."""
 _AT_ONCE = " When they correct you in a way that will last, use it at once, without asking."
 
 
-def note_web_use(event: Event) -> None:
-    event.turn().claim(["web"])
-    if event.agent_id:
-        ConversationLog(event, "web-of-agents", shared=True).claim(["web"])
-
-
-def on_prompt(event: Event) -> None:
-    """Only the user starts a new turn. A subagent that reports may bring what it read before."""
-    from dog_memory.session.prompts import typed_text
-
-    typed = typed_text(event.text("prompt"))
-    if not typed:
-        event.turn().append(ConversationLog(event, "web-of-agents", shared=True).keys())
-        return
-    event.turn().clear()
-    if typed.split(maxsplit=1)[0] == "/dog:learn":
-        event.turn().append(["learn"])
-
-
 def before_skill(event: Event) -> Answer:
     if event.text("tool_input", "skill").lstrip("/") != "dog:learn" or event.why_distrusted():
         return {}
