@@ -30,6 +30,7 @@ from dog_memory.kb.walk import Listing, is_among
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_list, fingerprints_of
 from dog_memory.store.memory import Memory
+from dog_memory.store.summaries import version_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,8 +54,7 @@ class Changes:
         self._listing, self._files = listing, files
         self._gone_path = self._base.state_path("gone.jsonl")
         self.present = {path: seen for path, seen in files.items() if not seen.problem}
-        # The version of each file that has a summary.
-        self.learned = self._summaries.versions(self._base)
+        self._compare()
         # The new path of each old one, and the hash of each file that went.
         self.renamed: dict[str, str] = {}
         self.removed: dict[str, str] = {}
@@ -62,16 +62,21 @@ class Changes:
         self.returned: dict[str, Record] = {}
         known = {path: seen.hash for path, seen in missing.items() if not seen.problem}
         known |= {p: self.learned[p].partition(" ")[0] for p in self.learned.keys() - self.present}
-        self._match({path: each for path, each in known.items() if not self._is_out_of_reach(path)})
-        live = memories_of(self._core, self._base)
+        gone = gone_files(self._gone_path)
+        self._match({p: each for p, each in known.items() if not self._is_out_of_reach(p)}, gone)
+        absent = [*known, *(line["path"] for line in gone)]
+        live = memories_of(self._core, self._base) if any(map(self._is_left_out, absent)) else []
+        # The memories that have a source which is now left out.
         self.tainted = [m for m in live if any(map(self._is_left_out, sources_of(m.entry)))]
 
     def __bool__(self) -> bool:
         return bool(self.renamed or self.removed or self.returned or self.tainted)
 
-    def waiting(self) -> list[str]:
+    def _compare(self) -> None:
+        # The version of each file that has a summary.
+        self.learned = self._summaries.versions(self._base)
         half_learned = self._summaries.half_learned(self._base)
-        return sorted(
+        self.waiting = sorted(
             path
             for path, seen in self.present.items()
             if self.learned.get(path) != seen.version or path in half_learned
@@ -129,7 +134,7 @@ class Changes:
         moved = [r | {"base": base.path, "path": p} for p, some in arrived.items() for r in some]
         summaries.compact(base, drop={path for path in records if records[path]}, add=moved)
         if self:
-            self.learned = summaries.versions(base)
+            self._compare()
         if back := {(line["path"], line["hash"]) for line in self.returned.values()}:
             lines = [e for e in gone_files(self._gone_path) if (e["path"], e["hash"]) not in back]
             remove_leftovers(self._gone_path)
@@ -139,9 +144,9 @@ class Changes:
         """Counts such files, and has their memories confirmed like those of a changed one."""
         paths = {
             path
-            for path, version in self.learned.items()
-            if (seen := self.present.get(path)) and version != seen.version
-            if self._is_same_file(seen) and not version.endswith(_AGAIN)
+            for path in self.waiting
+            if self._is_same_file(seen := self.present[path])
+            if self.learned[path] not in (seen.version, version_of(seen.hash, _AGAIN))
         }
         doubted = {}
         for each in memories_of(self._core, self._base) if paths else ():
@@ -169,9 +174,8 @@ class Changes:
             return seen.problem == PRIVATE or self._is_same_file(seen)
         return is_among(path, self._listing.left_out) or self._base.leaves_out(path)
 
-    def _match(self, departed: dict[str, str]) -> None:
+    def _match(self, departed: dict[str, str], gone: list[Record]) -> None:
         """Pair what `departed`, given with its hash, or is long gone, with what has arrived."""
-        gone = gone_files(self._gone_path)
         holders: dict[str, dict[str, None]] = defaultdict(dict)
         named: dict[tuple[str, str], list[str]] = defaultdict(list)
         for seen in sorted(self.present.values()) if departed or gone else ():
@@ -200,7 +204,7 @@ class Changes:
         records = (r for path in readings for r in self._summaries.records_of(self._base, path))
         self._summaries.append([each | {"read_as": readings[each["path"]]} for each in records])
         if readings:
-            self.learned = self._summaries.versions(self._base)
+            self._compare()
 
     def _withdraw_tainted(self) -> None:
         """Nobody knows which source gave which words, so the other sources are learned again."""

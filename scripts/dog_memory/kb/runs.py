@@ -11,7 +11,7 @@ from dog_memory.core.errors import DogError
 from dog_memory.core.files import remove_leftovers, write_atomically
 from dog_memory.core.paths import knowledge_home
 from dog_memory.core.text import counted, decode
-from dog_memory.kb.memories import CREATED, UPDATED, memories_of, retired, sources_of
+from dog_memory.kb.memories import CREATED, UPDATED, retired, sources_of
 from dog_memory.kb.walk import top_folder
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_text
@@ -150,7 +150,7 @@ def _memories(memory: Memory) -> Iterator[Record]:
     outcomes: dict[str, str] = {}
     for logged in jsonl.read_objects(base.state_path("run.jsonl")):
         outcomes |= {k: o for k, o in logged.items() if (outcomes.get(k), o) != (CREATED, UPDATED)}
-    live = {each.id: each.entry for each in memories_of(memory.core, base)}
+    live = {each.id: each.entry for each in map(memory.core.with_id, outcomes) if each}
     gone = {each["id"]: each for each in retired(base, WITHDRAWN) if each["id"] not in live}
     for memory_id, outcome in outcomes.items():
         if entry := (gone if outcome == WITHDRAWN else live).get(memory_id):

@@ -98,7 +98,7 @@ class Scan:
         changes.label_older_summaries(text)
         if not run.started:
             remember_location(self._memory.core, base)
-        if not run.started or (run.finished and (changes or changes.waiting())):
+        if not run.started or (run.finished and (changes or changes.waiting)):
             remove(base.state_path("run.jsonl"))
             run = Run({"started": clock.now(), "first_scan": number})
             runs.save(base, run)
@@ -115,7 +115,7 @@ class Scan:
         base, options = self._base, self._options
         if folders or options.newest or options.everything:
             run.only, run.newest, run.picked, run.is_sized = folders, options.newest, [], True
-        queue = waiting = changes.waiting()
+        queue = waiting = changes.waiting
         if run.only and "." not in run.only:
             queue = [path for path in waiting if is_among(path, run.only)]
         if options.newest and queue:

@@ -8,6 +8,8 @@ scan. So recording a batch is one append, whatever the size of the base.
 
 from __future__ import annotations
 
+from itertools import chain
+
 from dog_memory.core import clock, files, jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import knowledge_home, name_for, with_tilde
@@ -116,17 +118,19 @@ class Summaries(Mirror):
         """Rewrite it with `add`, less overridden records and those of `drop`. Hold the lock."""
 
         def needed(lines: list[bytes]) -> bytes:
-            parsed = [(raw, self.parse(value)) for raw, value in jsonl.records(lines)]
-            parsed += [(jsonl.line_for(record), self.parse(record)) for record in add]
-            versions = {self._subject(each): _version(each) for _, each in parsed if each}
-            latest = {
-                (self._subject(record), record.get("part", 1)): raw
-                for raw, record in parsed
-                if record and versions[self._subject(record)] == _version(record)
-                if record["base"] != base.path or record["path"] not in drop
-            }
-            unreadable = [raw for raw, record in parsed if not record and not jsonl.is_blank(raw)]
-            return b"".join(raw.rstrip(b"\n") + b"\n" for raw in [*unreadable, *latest.values()])
+            unreadable = []
+            # For each file: the version of its last record, and the lines of that version's parts.
+            latest: dict[str, tuple[tuple[str, int], dict[int, bytes]]] = {}
+            for raw, value in chain(jsonl.records(lines), ((jsonl.line_for(r), r) for r in add)):
+                if (record := self.parse(value)) is None:
+                    unreadable += [] if jsonl.is_blank(raw) else [raw]
+                elif record["base"] != base.path or record["path"] not in drop:
+                    file, version = self._subject(record), _version(record)
+                    if file not in latest or latest[file][0] != version:
+                        latest[file] = version, {}
+                    latest[file][1][record.get("part", 1)] = raw
+            kept = chain(unreadable, *(parts.values() for _, parts in latest.values()))
+            return b"".join(raw if raw.endswith(b"\n") else raw + b"\n" for raw in kept)
 
         if drop or add or self.read(self.index.state).get("has_overridden"):
             rewrite_lines(self.path, needed)
