@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from dog_memory.store.memory import Memory
 
 _MOST_RELATED, _MOST_SENTENCES = 3, 4
-_COMPARED_CHARACTERS, _OPENING = 800, 200
+_COMPARED_CHARACTERS, _OPENING, _FIRST_SENTENCE = 800, 200, 100
 _RAREST_FILED_SINGLY, _RAREST_FILED_IN_TWOS, _MOST_MET = 6, 4, 6
 # Shares of the terms of two texts, where a rare term weighs more.
 _SAME_SUBJECT, _WORDED_ALIKE, _SAME_WORDS, _WITHIN_THE_OTHER = 0.3, 0.45, 0.6, 0.85
@@ -35,11 +35,13 @@ _SAME_SUBJECT, _WORDED_ALIKE, _SAME_WORDS, _WITHIN_THE_OTHER = 0.3, 0.45, 0.6, 0
 _WORTH_READING, _RELATED, _ALIKE = 0.4, 0.55, 0.6
 
 _BETWEEN_WORDS = str.maketrans(dict.fromkeys("!\"$%&'()*,-/:;<=>?@[\\]^`{|}~", " "))
-_SENTENCE_END = r"[.!?;](?:\s|$)|[。！？；]|\n(?=\s?[-*\n])"
-_CLAUSE_END = r"[,:] |[，：()]| (?:but|because|so|or else|since|and) "
+# A pattern with these in a set takes as long to compile as the rest of a comparison.
+_AS_ASCII = str.maketrans({**dict.fromkeys("。！？；", ". "), "，": ", ", "：": ", ", "’": "'"})
+_SENTENCE_END = r"[.!?;](?:\s|$)|\n(?=\s?[-*\n])"
+_CLAUSE_END = r"[,:] |[()]| (?:but|because|so|or else|since|and) "
 _CONDITION = r"\b(?:if|unless|when)\b"
 _DENIAL = (
-    r"\b(?:not|never|no longer|no|cannot|avoid|instead of|rather than)\b|n['’]t\b"
+    r"\b(?:not|never|no longer|no|cannot|avoid|instead of|rather than)\b|n't\b"
     r"|不要|不能|不再|禁止|而不是|不"
 )
 _CHOICE = r"(?:^|\b(?:always|we|please|only) )(?:use|prefer) |\buses |使用|用"
@@ -72,8 +74,9 @@ def related_to(memory: Memory, entry: Entry) -> list[Found]:
         return [hit for hit in hits if likeness(hit.title, hit.body) >= _WORTH_READING]
 
     def is_related(other: Entry) -> bool:
-        is_alike = likeness(*(terms(other[key][:_OPENING]) for key in ("title", "body"))) > _RELATED
-        return is_alike or bool(clash(Stance(other), Stance(entry)))
+        if likeness(terms(other["title"][:_OPENING]), terms(other["body"][:_OPENING])) > _RELATED:
+            return True
+        return bool(clash(Stance(other, _FIRST_SENTENCE), Stance(entry, _FIRST_SENTENCE)))
 
     found = (each for each in memory.relevant(choose, LEARNINGS) if each.id != entry["id"])
     return [each for each in found if is_related(each.entry)][:_MOST_RELATED]
@@ -159,9 +162,9 @@ class Claim:
 class Stance:
     """What an entry claims in its title and its first sentences."""
 
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: Entry, characters: int = 2 * _OPENING) -> None:
         prose = " ".join(entry.get("body", "")[:_COMPARED_CHARACTERS].split("```")[::2])
-        self.text = f"{entry['title'][:_OPENING]}\n\n{prose[: 2 * _OPENING]}"
+        self.text = f"{entry['title'][:_OPENING]}\n\n{prose[:characters]}".translate(_AS_ASCII)
         sentences = (" ".join(each.lower().split()) for each in re.split(_SENTENCE_END, self.text))
         distinct = list(dict.fromkeys(filter(None, sentences)))
         self.claims = [Claim(sentence) for sentence in distinct[:_MOST_SENTENCES]]

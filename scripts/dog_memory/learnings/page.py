@@ -8,7 +8,6 @@ import json
 import os
 import sys
 import webbrowser
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +35,8 @@ def cards(memory: Memory) -> list[Card]:
             found += _cards_of(owner, _outside(read, owner.everything([PROJECT])))
             read.update(owner.folders)
     found += _cards_of(memory, _outside(read, [f for f in everything if f.source == OTHER]))
-    names, counts = _short_names({card["place"] for card in found}), usage.counts()
+    places, counts = {card["place"] for card in found}, usage.counts()
+    names = {place: _short_name(place, places) for place in places}
     for card in found:
         card["place"] = names[card["place"]]
         if card["id"] in counts:
@@ -122,18 +122,11 @@ def _folder_that_sees(found: Found, memory: Memory) -> str:
     return memory.project.root
 
 
-def _short_names(addresses: set[str]) -> dict[str, str]:
-    """For each address, as few of its last parts as tell it from the others."""
-    parts = {address: address.split("/") for address in addresses}
-    endings = {
-        address: ["/".join(each[-count:]) for count in range(1, len(each) + 1)]
-        for address, each in parts.items()
-    }
-    uses = Counter(ending for each in endings.values() for ending in each)
-    return {
-        address: next((ending for ending in each if ending and uses[ending] == 1), address)
-        for address, each in endings.items()
-    }
+def _short_name(address: str, addresses: set[str]) -> str:
+    """As few of its last parts as tell it from the others."""
+    parts, others = address.split("/"), [f"/{each}" for each in addresses - {address}]
+    endings = ("/".join(parts[-count:]) for count in range(1, len(parts) + 1))
+    return next((e for e in endings if e and not any(o.endswith(f"/{e}") for o in others)), address)
 
 
 def _asset(name: str) -> str:
