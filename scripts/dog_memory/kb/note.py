@@ -149,6 +149,10 @@ def _read_as(kind: str, text: str, data: bytes) -> str:
 
 def sections(text: str, has_headings: bool) -> Iterator[tuple[int, str, str]]:
     """Each section's first line, the heading that it falls under, and its text."""
+    if len(text) <= _LONGEST_SECTION and "\n#" not in text:  # As most notes are.
+        found = _HEADING.match(f"\n{text}") if has_headings else None
+        yield 1, found[1].strip() if found else "", text
+        return
     fences, headings, start = _fences(text), {0: ""}, 0
     for found in _HEADING.finditer(f"\n{text}") if has_headings else ():
         if not _is_fenced(found.start(), fences):
@@ -163,7 +167,7 @@ def sections(text: str, has_headings: bool) -> Iterator[tuple[int, str, str]]:
 
 def cut(text: str, size: int) -> Iterator[str]:
     """Pieces of at most `size` in JSON, which end at a heading or a paragraph where they can."""
-    if 6 * len(text) + 2 <= size:  # As most notes are. No character takes more than six.
+    if 6 * len(text) + 2 <= size:  # No character takes more than six.
         yield text
         return
     fences, start = _fences(text), 0
