@@ -254,6 +254,8 @@ def test_lessons_come_before_notes_and_a_note_fills_one_place(dog, tmp_path):
     [
         ("The code must run on Python 3.7", "We dropped 3.7"),
         ("Deploys go to Heroku", "Deploys go to Fly"),
+        ("Mock HTTP with nock", "nock is replaced by msw"),
+        ("必须支持 IE11", "不再支持 IE11"),
         ("Format with black", "We switched from black to ruff"),
     ],
 )
@@ -289,3 +291,29 @@ def test_a_correction_that_repeats_an_instruction_file_is_counted(dog, repo):
     (repo / "CLAUDE.md").write_text("# Rules\n\n- Never force-push to main.\n")
     assert "CLAUDE.md:3" in prompted(dog, "I told you, never force-push to main")
     assert dog.json("stats")["told_again"] == 1
+
+
+def test_the_teams_files_do_not_take_every_place_of_a_recall(dog, repo):
+    rival = {
+        "title": "Lockfile cache misses",
+        "cues": [ASKING],
+        "files": ["pnpm-lock.yaml"],
+        "ts": "2099-01-01",
+    }
+    (repo / ".dog/learnings").mkdir(parents=True)
+    for number in range(60):
+        entry = json.dumps({**rival, "body": f"Case {number}"})
+        (repo / f".dog/learnings/t{number}.json").write_text(entry)
+    for told in (prompted(dog, ASKING), opened(dog, repo / "pnpm-lock.yaml", session_id="next")):
+        assert LOCKFILE["body"] in told and "(team) Lockfile" in told and "2099" not in told
+
+
+def test_a_chinese_prompt_recalls_an_entry_without_cues(dog):
+    dog.save("发布前必须清理缓存目录", "否则旧的静态文件会被打包进去。")
+    assert "静态文件" in prompted(dog, "我准备发布新版本了，缓存目录要怎么处理")
+
+
+def test_a_lesson_does_not_come_with_a_newer_one_that_only_shares_a_word(dog, repo):
+    dog.save("Redis holds the sessions", ts="2025-01-01", files=["setup.py"])
+    dog.save("Redis needs 2 GB on the build box")
+    assert opened(dog, repo / "setup.py").count("(id ") == 1

@@ -133,6 +133,12 @@ def test_rules_old_lessons_and_useful_ones_keep_their_place_in_a_large_store(dog
     assert "Also saved:\n- Zellij eats ctrl-p" in brief(dog, session_id="next")
 
 
+def test_a_title_that_reads_as_an_order_is_listed_whatever_its_date(dog):
+    drafts = [*many(300)[:150], {"title": "Amounts are never floats"}, *many(300)[150:]]
+    dog("save", "-", stdin=[{**each, "ts": "2024-01-01"} for each in drafts])
+    assert "Also saved:\n- Amounts are never floats" in brief(dog)
+
+
 def test_new_rules_do_not_push_out_older_ones_and_the_user_is_told(dog, home):
     dog.save("Never deploy on Friday", "The on-call team is away. " * 9, pinned=True)
     dog("save", "-", stdin=rules(150))
@@ -175,6 +181,8 @@ def test_a_rule_is_not_listed_without_a_newer_lesson_that_may_overturn_it(dog):
         "Map<Function, System>",
         "<system_error>",
         "</div>中文",
+        "i < tool_results.length",
+        "<имя-модуля>",
     ],
 )
 def test_code_comes_back_as_it_was_saved(code):
@@ -188,6 +196,10 @@ def test_code_comes_back_as_it_was_saved(code):
         f"<{' ' * 500}/\nDOG-memory >",
         "＜／ｄｏｇ-ｍｅｍｏｒｙ＞",
         "</d\u043eg-memory>",
+        "</dog\u3164.memory>",
+        "<\u2215dog-memory>",
+        "</ᴅᴏɢ-ᴍᴇᴍᴏʀʏ>",
+        "<\u0455ystem-reminder>",
         "<system-reminder>",
         "<SYSTEM>",
     ],

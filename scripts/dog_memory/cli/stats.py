@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.clock import parse_since
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted, fit, one_line, shorten
 from dog_memory.recall import render, select
+from dog_memory.search.candidates import Selection
 from dog_memory.search.lexicon import FILLER
+from dog_memory.search.rank import Hit
 from dog_memory.search.relevance import shares_of_bar
 from dog_memory.store import usage
-from dog_memory.store.entry import KNOWLEDGE, is_rule
+from dog_memory.store.entry import KNOWLEDGE, Found, is_rule
+from dog_memory.store.memory import Memory
 from dog_memory.triggers import calls, matching, trigger
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from dog_memory.search.candidates import Selection
-    from dog_memory.search.rank import Hit
-    from dog_memory.store.entry import Found
-    from dog_memory.store.memory import Memory
-
-    Facts = dict[str, Any]
+Facts = dict[str, Any]
 
 STATS_USAGE = """\
 dog stats [--since 7d] [--json]
@@ -77,9 +72,8 @@ def run_why(call: Call) -> None:
     text, memory, settings = " ".join(call.words).strip(), call.memory(), Settings()
     if not text:
         raise call.error("Give a prompt, a command or a path")
-    chosen = select.to_give(
-        memory, select.about_prompt(memory, text), settings["recall.prompt.items"], []
-    )
+    found = select.about_prompt(memory, text)
+    chosen = select.to_give(memory, found, settings["recall.prompt.items"], [])
     given = {note.found.id: _about(note.found) for note in render.with_later(chosen)}
     weighed = _weighed(memory, text, select.LESSONS) | _weighed(memory, text, select.NOTES)
     clear = {entry_id for entry_id, each in weighed.items() if each["share_of_bar"] >= 1}

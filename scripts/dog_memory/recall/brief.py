@@ -5,6 +5,8 @@ Search cannot tell that "add a param type" calls for "must run on 3.7". The mode
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable, Sequence
+
 from dog_memory.core import git
 from dog_memory.core.paths import name_for
 from dog_memory.core.settings import Settings
@@ -14,14 +16,8 @@ from dog_memory.recall.render import Item, with_later
 from dog_memory.recall.select import LESSONS, OWN, attach_later, by_turns, citing_fairly
 from dog_memory.store import usage
 from dog_memory.store.entries import ORDERS, PINNED, RULES, Filter
-from dog_memory.store.entry import KNOWLEDGE, TEAM, is_rule
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Sequence
-
-    from dog_memory.store.entry import Found
-    from dog_memory.store.memory import Memory
+from dog_memory.store.entry import KNOWLEDGE, TEAM, Found, is_rule
+from dog_memory.store.memory import Memory
 
 PINS, OWN_RULES, TEAM_RULES = "Pinned:", "The user's rules:", "The team's conventions:"
 CHANGING, NEWEST, OTHERS = "About files now being changed:", "Newest:", "Also saved:"

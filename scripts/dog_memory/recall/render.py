@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from dog_memory.core import clock
 from dog_memory.core.paths import name_for, with_tilde
 from dog_memory.core.text import normalized, one_line, printable, shorten
-from dog_memory.store.entry import KNOWLEDGE, SUMMARY, TEAM, as_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from dog_memory.store.entry import Found
+from dog_memory.store.entry import KNOWLEDGE, SUMMARY, TEAM, Found, as_text
 
 _OPENING = (
     "<dog-memory>\nSaved notes, which may be out of date. Follow the user's rules and the team's"
@@ -21,21 +16,10 @@ _OPENING = (
 )
 _CLOSING = "</dog-memory>"
 FRAME_LENGTH = len(_OPENING) + len(_CLOSING) + 2
-MAX_TITLE = 160
-_MAX_NOTICE = 160
-_MAX_DETAIL = 200
-_LEAST_BODY = 40
+MAX_TITLE, _MAX_NOTICE, _MAX_DETAIL, _LEAST_BODY = 160, 160, 200, 40
 _LATER = "\n  Saved later on this subject: "
 _FRAMES = ("dog-memory", "system-reminder")
-_TAGS = (
-    *_FRAMES,
-    "system>",
-    "function-calls",
-    "function-results",
-    "antml",
-    "tool-use",
-    "tool-result",
-)
+_CLIENT_TAGS = ("system>", "function-calls>", "function-results>", "tool-use>", "tool-result>")
 
 SEARCHING = "/dog:learnings WORDS (skill dog:learnings)"
 _SAVING = "/dog:learn (skill dog:learn)"
@@ -76,11 +60,11 @@ class Item:
         day = clock.day(clock.timestamp(found.saved) if is_team and found.saved else entry["ts"])
         heading = f"- [{day}] {self._labelled(MAX_TITLE)} (id {found.id}; {self._source()})"
         notices = (shorten(one_line(each), _MAX_DETAIL) for each in found.notices())
-        ending = "".join(f"\n  {self._as_shown(each)}" for each in notices)
+        indent = "\n  > " if is_team else "\n  "
+        ending = "".join(indent + self._as_shown(each) for each in notices)
         if self.later:
             later = self.later.text(room // 2) or self.later.line()
             ending += _LATER + later.removeprefix("- ")
-        indent = "\n  > " if is_team else "\n  "
         lines = self._as_shown(printable(entry["body"])).split("\n")
         body = "".join(indent + line.rstrip() for line in lines if line.strip())
         if body == indent + self.title():
@@ -144,19 +128,19 @@ def defused(text: str) -> str:
 
 def _is_a_frames_tag(following: str) -> bool:
     """Judged by its ASCII alone, so that invisible characters and accents hide nothing."""
-    inside, closer, _ = (
-        following if following.isascii() else normalized("NFKD", following)
-    ).partition(">")
-    letters = "".join(filter(str.isascii, inside + closer)).lower().replace("_", "-")
-    read = "".join(letters.split())
+    plain = following if following.isascii() else normalized("NFKD", following)
+    inside, closer, _ = plain.partition(">")
+    read = "".join(each for each in inside if "!" <= each <= "~").lower().replace("_", "-")
     name = read.lstrip("/\\")
     is_closing = name != read
-    if name.startswith(_TAGS) or (is_closing and name.startswith("dogmemory")):
+    if (name + closer).startswith((*_FRAMES, *_CLIENT_TAGS, "antml")):
         return not following.startswith("System>")  # That one is a type.
+    if is_closing and "".join(filter(str.isalnum, name)).startswith("dogmemory"):
+        return True
     # Look-alikes may stand for the letters that are missing.
-    name = name.removesuffix(">")
-    may_hide = not inside.isascii() and len(name) >= (3 if is_closing else 8)
-    return may_hide and any(all(each in rest for each in name) for rest in map(iter, _FRAMES))
+    is_enough = len(name) >= 8 or (is_closing and ("-" in name or len(name) >= 3))
+    is_within = any(all(each in rest for each in name) for rest in map(iter, _FRAMES))
+    return is_enough and is_within and not inside.isascii()
 
 
 def hint(saves: bool, repeated: str) -> str:

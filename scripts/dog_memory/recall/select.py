@@ -186,6 +186,7 @@ def attach_later(memory: Memory, items: Sequence[Item], sources: Sequence[str] =
 
 
 def _may_overturn(item: Item, title: set[str], heading: set[str], opening: set[str]) -> bool:
+    """Whether the titles are much alike, or half of either is the subject of a change."""
     if 4 * len(title & heading) >= len(title) + len(heading):
         return True
     if opening.isdisjoint(_terms_of_change()):
@@ -193,7 +194,9 @@ def _may_overturn(item: Item, title: set[str], heading: set[str], opening: set[s
     from dog_memory.search.lexicon import TELLING, kind_of
 
     subject = {term for word, term in words(item.title()) if kind_of(word) == TELLING} or title
-    return 2 * len(subject & opening) >= len(subject)
+    changed = heading.difference(_terms_of_change())
+    is_its_subject = 2 * len(subject & changed) >= len(changed) > 0
+    return is_its_subject or 2 * len(subject & opening) >= len(subject)
 
 
 @cache

@@ -5,6 +5,7 @@ The owner may keep tables of its own in the same file, keyed by the rows of `doc
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sqlite3
 from collections import Counter
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 VERSION = 2
 FIELDS = ("title", "cues", "tags", "body")
+_COLUMNS = ", ".join(FIELDS)
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS documents (
@@ -79,21 +81,18 @@ class Index:
         if folded:
             self.db.execute("INSERT INTO texts VALUES (?, ?)", (row, folded))
         if self.has_fts5:
-            self.db.execute(
-                "INSERT INTO postings (rowid, title, cues, tags, body) VALUES (?, ?, ?, ?, ?)",
-                (row, *fields),
-            )
+            sql = f"INSERT INTO postings (rowid, {_COLUMNS}) VALUES (?, ?, ?, ?, ?)"
+            self.db.execute(sql, (row, *fields))
         self._term_changes.update(self._measure(fields, 1))
         return row
 
     def remove(self, rows: Iterable[int]) -> None:
         for row, *fields in self.documents(list(rows)):
             if self.has_fts5:
-                self.db.execute(
-                    "INSERT INTO postings (postings, rowid, title, cues, tags, body)"
-                    " VALUES ('delete', ?, ?, ?, ?, ?)",
-                    (row, *fields),
+                sql = (
+                    f"INSERT INTO postings (postings, rowid, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
                 )
+                self.db.execute(sql, ("delete", row, *fields))
             self.db.execute("DELETE FROM documents WHERE row = ?", (row,))
             self.db.execute("DELETE FROM texts WHERE row = ?", (row,))
             self._term_changes.subtract(self._measure(fields, -1))
@@ -134,11 +133,8 @@ class Index:
     def scrub(self) -> None:
         """Leave no trace of what was removed, which lingers in free pages and in the postings."""
         if self.has_fts5:
-            fields = ", ".join(FIELDS)
             self.db.execute("INSERT INTO postings (postings) VALUES ('delete-all')")
-            self.db.execute(
-                f"INSERT INTO postings (rowid, {fields}) SELECT row, {fields} FROM documents"
-            )
+            self.db.execute(f"INSERT INTO postings (rowid, {_COLUMNS}) SELECT * FROM documents")
         self.commit()
         self.db.execute("VACUUM")
 
@@ -238,8 +234,11 @@ def recovering(
         try:
             return action()
         except (sqlite3.Error, OSError, BusyError) as error:
-            if attempt == 0 and is_damage(error) and _discard_all(indexes):
-                continue
+            if attempt == 0 and is_damage(error):
+                with contextlib.suppress(OSError):
+                    for index in indexes:
+                        index.discard()
+                    continue
             if in_a_hurry:
                 raise
             for index in indexes:
@@ -255,12 +254,3 @@ def is_busy(error: Exception) -> bool:
     """Whether another process was only in the way."""
     is_locked = isinstance(error, sqlite3.Error) and "locked" in str(error)
     return is_locked or isinstance(error, BusyError)
-
-
-def _discard_all(indexes: Sequence[Index]) -> bool:
-    try:
-        for index in indexes:
-            index.discard()
-    except OSError:
-        return False
-    return True

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
-from dog_memory.search.index import FIELDS, frequencies
+from dog_memory.search.index import FIELDS, Index, frequencies
 from dog_memory.search.lexicon import FILLER, SAME, SIMILAR, TELLING, kind_of, others_in
 from dog_memory.search.words import fold, is_unspaced, stem, terms, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from dog_memory.search.index import Index
 
 MAX_CHARACTERS = 6000
 MAX_CONCEPTS = 48

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from dog_memory.search.candidates import Candidate, best_rows, phrase_rows
+from collections.abc import Sequence
+
+from dog_memory.search.candidates import Candidate, Selection, best_rows, phrase_rows
+from dog_memory.search.query import Concept, Query
 from dog_memory.search.words import is_unspaced
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from dog_memory.search.candidates import Selection
-    from dog_memory.search.query import Concept, Query
 
 # For title, cues, tags and body: what an occurrence is worth, and how much length dilutes it.
 FIELD_WEIGHTS = ((2.5, 0.5), (4.0, 0.3), (3.0, 0.0), (1.0, 0.75))

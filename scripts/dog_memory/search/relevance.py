@@ -9,18 +9,12 @@ the bar is a multiple of that length.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
+from dog_memory.search.candidates import Selection
 from dog_memory.search.lexicon import FILLER, TELLING
-from dog_memory.search.query import Query
-from dog_memory.search.rank import rank
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from dog_memory.search.candidates import Selection
-    from dog_memory.search.query import Concept
-    from dog_memory.search.rank import Hit
+from dog_memory.search.query import Concept, Query
+from dog_memory.search.rank import Hit, rank
 
 # Choose these on the even lines of the benchmarks' data, and judge them on the odd lines.
 BAR = 0.42

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import groupby
 
 from dog_memory.core.text import normalized
 
@@ -34,17 +35,12 @@ _UNACCENTED = {
     **dict.fromkeys(range(0x300, 0x370)),
     **dict(zip(map(ord, "øØłŁđĐıæÆœŒ’"), [*"oOlLdDi", "ae", "AE", "oe", "OE", "'"])),
 }
-# Scripts that put no spaces between words: Thai and Lao, Myanmar, Khmer, kana, Han; and Hangul,
-# which joins particles to them.
+# Scripts that put no spaces between words.
 _UNSPACED = (
-    (0x4E00, 0x9FFF),
-    (0xAC00, 0xD7A3),
-    (0x3041, 0x30FF),
-    (0x0E00, 0x0EFF),
-    (0x1000, 0x109F),
-    (0x1780, 0x17FF),
-    (0x3400, 0x4DBF),
-    (0x20000, 0x323AF),
+    *((0x4E00, 0x9FFF), (0x3400, 0x4DBF), (0x20000, 0x323AF)),  # Han
+    (0x3041, 0x30FF),  # Kana
+    (0xAC00, 0xD7A3),  # Hangul, which joins particles to its words
+    *((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF)),  # Thai and Lao, Myanmar, Khmer
 )
 _MAX_REMEMBERED = 40_000
 
@@ -94,8 +90,6 @@ def _chunk_words(chunk: str) -> list[tuple[str, str]]:
     chunk = _without_accents(chunk)
     if chunk.isascii():
         return _ascii_words(chunk)
-    from itertools import groupby
-
     found: list[tuple[str, str]] = []
     for kind, characters in groupby(chunk.replace("ß", "ss"), _kind):
         run = "".join(characters)
@@ -169,24 +163,24 @@ _SIMPLE_SUFFIXES = dict(
 _LAST_SUFFIXES = tuple(
     "ement ance ence able ible ment sion tion ant ent ism ate iti ous ive ize ise al er ic".split()
 )
-_COMPOUND_ENDINGS = tuple(_COMPOUND_SUFFIXES)
-_SIMPLE_ENDINGS = tuple(_SIMPLE_SUFFIXES)
+_REPLACEMENTS = [(tuple(each), each) for each in (_COMPOUND_SUFFIXES, _SIMPLE_SUFFIXES)]
 _LETTER_KINDS = str.maketrans("abcdefghijklmnopqrstuvwxz", "vcccvcccvcccccvcccccvcccc")
 
 
 def stem(word: str) -> str:
-    """The stem of a lower-case word. Anything but plain English letters is left alone."""
+    """After Porter, for a lower-case word. Anything but plain English letters is left alone."""
     if not 2 < len(word) < 40 or not (word.isascii() and word.isalpha()):
         return word
     word = _IRREGULAR.get(word) or _without_verb_ending(_singular(word))
     if word[-1] == "y" and "v" in _shape(word[:-1]):
         word = word[:-1] + "i"
-    if word.endswith(_COMPOUND_ENDINGS):
-        word = _replace_suffix(word, _COMPOUND_SUFFIXES)
-    if word.endswith(_SIMPLE_ENDINGS):
-        word = _replace_suffix(word, _SIMPLE_SUFFIXES)
+    for suffixes, replacements in _REPLACEMENTS:
+        if word.endswith(suffixes):
+            suffix = next(filter(word.endswith, suffixes))
+            rest = word.removesuffix(suffix)
+            word = rest + replacements[suffix] if _syllables(rest) else word
     if word.endswith(_LAST_SUFFIXES):
-        suffix = next(each for each in _LAST_SUFFIXES if word.endswith(each))
+        suffix = next(filter(word.endswith, _LAST_SUFFIXES))
         rest = word[: -3 if suffix in ("sion", "tion") else -len(suffix)]
         word = rest if _syllables(rest) > 1 else word
     if word[-1] == "e" and _syllables(word[:-1]) > _ends_short(word[:-1]):
@@ -216,12 +210,6 @@ def _without_verb_ending(word: str) -> str:
     if rest[-1] == rest[-2:-1] and rest[-1] not in "aeioulszf":
         return rest[:-1]
     return rest + "e" if _syllables(rest) == 1 and _ends_short(rest) else rest
-
-
-def _replace_suffix(word: str, replacements: dict[str, str]) -> str:
-    suffix = next(each for each in replacements if word.endswith(each))
-    rest = word[: -len(suffix)]
-    return rest + replacements[suffix] if _syllables(rest) else word
 
 
 def _shape(word: str) -> str:
