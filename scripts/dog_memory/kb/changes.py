@@ -85,20 +85,21 @@ class Changes:
     def doubt_what_vanished(self, repository: Repository) -> Iterator[str]:
         """Count no file as removed if a failed sync is likelier than a decision, and say so."""
         present, learned = self.present, self.learned
+        if not self.removed:
+            return
         # An index that could not be written still has files whose move was followed long ago.
-        kept = {each.hash for each in present.values() if self.removed and self._is_same_file(each)}
+        kept = {each.hash for each in present.values() if self._is_same_file(each)}
         vanished = {
             path
             for path, content in self.removed.items()
             if path not in self._files and not is_among(path, self._listing.left_out)
             if path in learned or content not in kept
         }
-        if not vanished:
-            return
-        vanished -= repository.deleted_since(runs.last_commit(self._base))
+        if vanished:
+            vanished -= repository.deleted_since(runs.last_commit(self._base))
         total = len(present) + len(self.removed)
         shares = ((len(vanished), total), (len(vanished & learned.keys()), len(learned)))
-        is_unmounted = self._listing.is_empty() and not repository.head()
+        is_unmounted = vanished and self._listing.is_empty() and not repository.head()
         if is_unmounted or any(n >= _FEWEST_SUSPECT and 2 * n > whole for n, whole in shares):
             self.removed = {p: each for p, each in self.removed.items() if p not in vanished}
             yield (
@@ -144,7 +145,7 @@ class Changes:
         """Counts such files, and has their memories confirmed like those of a changed one."""
         paths = {
             path
-            for path in self.waiting
+            for path in filter(self.learned.__contains__, self.waiting)
             if self._is_same_file(seen := self.present[path])
             if self.learned[path] not in (seen.version, version_of(seen.hash, _AGAIN))
         }

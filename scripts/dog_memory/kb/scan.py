@@ -123,8 +123,10 @@ class Scan:
         if run.newest:
             queue = list(filter(set(waiting).__contains__, run.picked))
         run.unselected = len(waiting) - len(queue)
-        touched = self._repository.touched_since(runs.last_commit(base)) if queue else set()
-        return sorted(queue, key=lambda path: path not in touched and path not in changes.learned)
+        if not queue:
+            return []
+        urgent = self._repository.touched_since(runs.last_commit(base)).union(changes.learned)
+        return sorted(queue, key=urgent.__contains__, reverse=True)
 
     def _result(
         self,
@@ -134,11 +136,11 @@ class Scan:
         skipped: list[tuple[str, str]],
         notes: Iterable[str | None],
     ) -> Record:
-        seen, in_folder = [changes.present[path] for path in queue], defaultdict(list)
-        for each in seen:
-            in_folder[top_folder(each.path)].append(each.tokens)
-        batches, written = sum(each.batches for each in seen), sum(each.written for each in seen)
-        tokens = sum(each.tokens for each in seen)
+        in_folder, batches, written = defaultdict(list), 0, 0
+        for seen in map(changes.present.__getitem__, queue):
+            in_folder[top_folder(seen.path)].append(seen.tokens)
+            batches, written = batches + seen.batches, written + seen.written
+        tokens = sum(map(sum, in_folder.values()))
         is_large = len(queue) > _LARGE_RUN_FILES or tokens > _LARGE_RUN_TOKENS
         is_unsized = is_large and not run.is_sized
         return {
