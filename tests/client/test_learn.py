@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support.launcher import LAUNCHER
+from tests.support.launcher import LAUNCHER, ROOT
 from tests.support.markdown import follow, store, submit
 from tests.support.mock_api import ToolCall, agent, ask, bash, read, skill, write
 from tests.support.stores import entries_in, require_bubblewrap, store_of
@@ -259,3 +259,10 @@ def test_under_the_sandbox_search_answers_and_a_failed_save_names_the_setting(cl
     script = submit("commands/memory.md", "save", LESSON)
     turn = client.run("/dog:memory update", script, settings={"sandbox": sandbox})
     assert SAVED in turn.tool_results[-1].text
+
+
+@pytest.mark.parametrize("is_typed", [True, False])
+def test_what_cues_are_comes_with_the_command_and_costs_no_call(client, is_typed):
+    turn = client.run("/dog:learn x") if is_typed else client.run("remember", [skill("dog:learn")])
+    assert (ROOT / "references/cues.md").read_text().strip() in turn.requests[-1].text
+    assert turn.prompts == []

@@ -114,7 +114,7 @@ def test_where_a_trigger_and_an_approval_both_speak_the_user_is_asked(dog):
     output = dog.hook("PreToolUse", tool_name="Bash", tool_input=given)["hookSpecificOutput"]
     reason = output["permissionDecisionReason"]
     assert output["permissionDecision"] == "ask" and "Forget this" in reason
-    assert "goes against the saved lesson" in reason
+    assert "goes against the lesson" in reason
 
 
 @pytest.mark.parametrize("tool", ["Bash", "Write"])
@@ -127,5 +127,5 @@ def test_a_call_with_nothing_to_do_loads_next_to_nothing(dog, store, tool):
             command, input=json.dumps(event), cwd=dog.cwd, capture_output=True, text=True
         )
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "dog_memory.hooks.approval" in loaded
+    assert "dog_memory.hooks.hold" in loaded
     assert not loaded & {"sqlite3", "dog_memory.core.shell", "dog_memory.store.memory"}

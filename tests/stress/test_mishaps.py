@@ -99,7 +99,7 @@ def test_a_pin_does_not_bring_back_text_that_was_replaced_meanwhile(world):
     reader, writer = os.pipe()
 
     def start_the_other_half_way():
-        store = save._store
+        store = save.store
 
         def late_store(*arguments):
             other = subprocess.Popen([LAUNCHER, "save", draft], pass_fds=[writer])
@@ -109,7 +109,7 @@ def test_a_pin_does_not_bring_back_text_that_was_replaced_meanwhile(world):
                 pass  # It waits its turn.
             store(*arguments)
 
-        save._store = late_store
+        save.store = late_store
 
     pin = {"replaces": entry["id"], "pinned": True}
     assert world.attempt("save", "-", stdin=pin, in_child=start_the_other_half_way).status == 0

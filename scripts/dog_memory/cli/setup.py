@@ -108,6 +108,7 @@ def _own_files() -> Files:
     versions = shlex.quote(str(PLUGIN.parent)) + "/*" if is_versioned else ""
     launcher = _LAUNCHER.format(folder=shlex.quote(str(PLUGIN)), versions=versions)
     skill = _read(PLUGIN / "references/codex-skill.md").replace(b"$DOG", encode(_launcher()))
+    skill = skill.replace(b"$CUES", _read(PLUGIN / "references/cues.md").strip())
     return {
         _launcher_path(): encode(launcher),
         dog_home("bin", ".gitignore"): b"*\n",  # ~/.dog may be a repository.

@@ -140,6 +140,7 @@ class Purge:
             files.append_durably(listed, jsonl.line_for({"id": self.id, "ts": clock.now()}))
         if not team.is_linked():
             files.remove_leftovers_in(team.path)
+            files.remove_leftovers_in(os.path.dirname(team.path))
         is_shared = self.id in team.ids() and not os.path.isdir(team.file_of(self.id))
         was_shared = is_shared and files.remove(team.file_of(self.id))
         team.index.close()
