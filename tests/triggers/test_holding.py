@@ -84,6 +84,7 @@ def test_needs_is_met_by_a_success_since_the_last_edit(dog):
     commits = (f"git commit -m {n}" for n in range(99))
     ran(dog, "make check", "PostToolUseFailure", error="Exit code 2")
     ran(dog, None, given={"command": "make check", "run_in_background": True})
+    ran(dog, "nohup make check | tee /tmp/log &")
     assert decision(dog, next(commits)) == "deny"
     ran(dog, "make check | tee check.log", agent_id="sub")
     ran(dog, "echo message > /tmp/message")

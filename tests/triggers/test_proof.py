@@ -29,6 +29,7 @@ PUSH = {"run": "git push -f", "wrong": "git push -f"}
         (PUSH | {"except": "a"}, '"except" is not a key'),
         (PUSH | {"adds": "a"}, '"adds" is not a key that goes with "run"'),
         (PUSH | {"run": "* push"}, "bare `*`"),
+        (PUSH | {"run": "dog forget"}, "own commands"),
         (PUSH | {"run": "git add && git push"}, "one command"),
         (PUSH | {"run": "git push|"}, "empty"),
         (PUSH | {"run": "git 'push"}, "closing quotation"),
@@ -124,6 +125,7 @@ def test_replay_follows_each_past_conversation(home, repo):
     entries = [{"triggers": [each]} for each in triggers]
     results = replay(entries, find_project(str(repo)))
     assert [each.held for each in results] == [2, 0, 1, 1]
+    assert results[3].examples == ["(ended without what must follow) Write a.proto"]
     summary, first, second = results[0].lines()
     assert "would have held 2 of 6 calls" in summary
     assert token not in first and "-m one" in first and "-m three" in second

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 POWERSHELLS = ("pwsh", "powershell", "cmd")
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish", *POWERSHELLS)
+PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _VERSIONED = ("python", "pip", "pypy", "php", "ruby", "perl", "node", "lua")
 _NPM = "-p -w -C -F --package --workspace --prefix --dir --cwd --filter"
 _UV = """-p -w --python --with --with-requirements --with-editable --from --project --directory
@@ -28,6 +29,7 @@ RUNNERS = {
     "nice ionice watch": ("", "-n -c --interval"),
     "command builtin exec eval trap nohup setsid stdbuf caffeinate arch": ("", "-o -e"),
     "time": ("", "-f -o"),
+    "strace valgrind": ("", "-e -o -s"),
     "xvfb-run": ("", "-n -s"),
     "npx bunx pnpx corepack": ("", _NPM),
     "npm pnpm yarn bun": ("exec, x, dlx, workspace _ exec", _NPM),

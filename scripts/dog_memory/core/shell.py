@@ -9,7 +9,7 @@ import os
 import re
 import sys
 from collections import ChainMap
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from dog_memory.core import runners
 from dog_memory.core.runners import is_assignment
@@ -55,6 +55,7 @@ class Streams:
         self.text: Word | None = None  # A heredoc or a here-string.
         self.file: Word | None = None  # After `<`.
         self.outputs: list[tuple[str, Word]] = []  # Each with its operator, such as `2>>`.
+        self.is_background = False  # Its pipeline ends in `&`.
 
 
 class Command:
@@ -148,6 +149,9 @@ class _Reader:
             streams = Streams(pipe)
             words, operator = self._read_command(streams, operator in (";;", ";&"))
             command = self._add_simple(words, streams)
+            piped = command
+            while piped and operator == "&":
+                piped.streams.is_background, piped = True, piped.streams.pipe
             if command or operator not in ("\n", "&"):  # After `|` may come a line's end, or `&`.
                 pipe = command if operator in ("|", "|&") else None
             if operator in ("\n", ""):
@@ -356,6 +360,8 @@ class _Reader:
     ) -> Command:
         self._step(len(words))
         command = Command(words, streams, self.values["PWD"].value, variables, wrapper)
+        if command.program in ("python", "py"):
+            words = command.words = _with_module_apart(words)
         if len(command.with_wrappers()) > _DEEPEST:
             raise _LimitError
         self.line.commands.append(command)
@@ -406,6 +412,14 @@ class _Reader:
 def _joined(parts: list[Word]) -> Word:
     text, value = "".join(parts), "".join(part.value for part in parts)
     return _word(text, value, all(part.is_known for part in parts))
+
+
+def _with_module_apart(words: list[Word]) -> list[Word]:
+    """`python -Impytest` as `python -Im pytest`."""
+    for at, word in enumerate(takewhile(lambda each: each.startswith("-"), words[1:]), 1):
+        if joined := re.fullmatch("(-[A-Vbdiqsuv]*m)(.+)", word):
+            return [*words[:at], *map(_word, joined.groups()), *words[at + 1 :]]
+    return words
 
 
 def _is_list(words: list[Word]) -> bool:

@@ -37,6 +37,7 @@ _POWERSHELL = {
     "Tee-Object": "tee", "Set-Content": "tee", "Add-Content": "tee",
 }  # fmt: skip
 _SUBSTITUTION = r"(?s)(?<![A-Za-z])s([^\w\s\\])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1"
+_IN_BRACES = r"()\bs\{([^{}]*)\}\s*\{([^{}]*)\}"  # Perl's `s{old}{new}`.
 _INSERTION = r"()()(?:[\d/$] ?[aic](?:\\\n?| )| = )(.*)"  # As in sed's `3i text` and yq's `.a = b`.
 
 checkout_at = cache(find_project)
@@ -192,6 +193,9 @@ def _written_by(command: Command, echoed: list[str]) -> Iterator[Write]:
         new = (command.output_text() or "") if command.words else "\n".join(echoed[-100:])
         yield target.value, "" if operator[0] == "2" else new, "" if ">>" in operator else None
     program, arguments = _POWERSHELL.get(command.program, command.program), command.words[1:]
+    folder = ""
+    if program == "git" and arguments[:1] == ["-C"] and arguments[1:]:
+        folder, arguments = arguments[1].value, arguments[2:]
     if program == "git" and arguments[:1] in (["rm"], ["mv"]):
         is_harmless = {"--cached", "--dry-run", "-n"}.intersection(arguments)
         program, arguments = "" if is_harmless else arguments[0], arguments[1:]
@@ -202,7 +206,8 @@ def _written_by(command: Command, echoed: list[str]) -> Iterator[Write]:
     elif program == "tee":
         yield from _written_from_input(command)
     elif program in ("cp", "mv", "rm"):
-        yield from ((path, None, "") for path in _copied_or_removed(command, program, arguments))
+        paths = _copied_or_removed(command, program, arguments)
+        yield from ((os.path.join(folder, path), None, "") for path in paths)
 
 
 def _written_from_input(command: Command) -> list[Write]:
@@ -239,7 +244,8 @@ def _edited_in_place(command: Command) -> list[Write]:
     skipped = {*scripts, "", "e", "eval", ".bak"}
     names = [word for word in words if word not in skipped and not word.startswith("-")]
     script, names = ("\n".join(scripts), names) if scripts else ("".join(names[:1]), names[1:])
-    found = re.findall(_SUBSTITUTION, script[:100_000]) or re.findall(_INSERTION, script)
+    forms = (_IN_BRACES, _SUBSTITUTION, _INSERTION)
+    found = next(filter(None, (re.findall(form, script[:100_000]) for form in forms)), [])
     old, new = ("\n".join(each[side] for each in found) for side in (1, 2))
     old, new = (re.sub(r"\\(\W)", r"\1", text.replace("\\n", "\n")) for text in (old, new))
     return [(path, new, old) for path in _files(command, names)]

@@ -8,13 +8,13 @@ import sys
 import time
 from collections import Counter
 from functools import cache, cached_property
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import append_quickly
 from dog_memory.core.paths import cache_path, name_for
 from dog_memory.core.patterns import FilePattern, wildcard
-from dog_memory.core.runners import is_assignment, program_name
+from dog_memory.core.runners import PACKAGE_MANAGERS, is_assignment, program_name
 from dog_memory.core.text import shorten
 from dog_memory.triggers.calls import Change, short_options, values_of
 
@@ -171,7 +171,7 @@ def events_of(call: Attempt, triggers: list[Trigger], has_succeeded: bool) -> It
             yield "edited"
             yield from (f"changed {each.key}" for each in waiting if each.covers("also", step))
             yield from (f"owes {each.key}" for each in owing if step in owing[each])
-        elif has_succeeded:
+        elif has_succeeded and not step.streams.is_background:
             met = (
                 each for each in waiting if each.names("needs", step) or each.names("then", step)
             )
@@ -228,8 +228,10 @@ def _matches(pattern: str, command: Command) -> bool:
     named, arguments = {each for word in words for each in word}, command.words[1:]
     if _questions(arguments) - named:
         return False
-    # An option that is present is settled, wherever it stands. What is left must be operands.
-    present = [*arguments, *command.variables]
+    # Options end at `--`, but for a package's script. What is no option there must be an operand.
+    goes_on = "--" in named or command.program in PACKAGE_MANAGERS
+    own = arguments if goes_on else takewhile(lambda word: word != "--", arguments)
+    present = [*own, *filter(is_assignment, arguments), *command.variables]
     wanted = [word for word in words if not any(_has_option(each, present) for each in word)]
     return _has_operands(wanted, _operands(arguments, named))
 

@@ -151,18 +151,21 @@ def _replay_conversation(
     calls: Iterable[ToolCall], project: Project, replays: list[Replay]
 ) -> None:
     history, triggers = History(), [trigger for each in replays for trigger in each.triggers]
+    owing: dict[str, str] = {}  # For each reminder that is due, the call that made it so.
     for past in (each for each in calls if each.tool in (*SHELL_TOOLS, *EDIT_TOOLS)):
         cwd = past.cwd if os.path.isabs(past.cwd) and is_path(past.cwd) else project.root
         checkout = checkout_at(cwd) if project.is_git and os.path.isdir(cwd) else project
         # What a rewritten file held at the time is not known.
         call = Attempt(checkout, past.tool, past.input, cwd, past.branch, old="")
+        is_edit = past.tool in EDIT_TOOLS and call.changes
+        subject = f"{past.tool} {call.changes[0].path}" if is_edit else past.subject
         for each in replays:
             each.calls += 1
             if firing(each.triggers, call, history):
-                is_line = past.tool in SHELL_TOOLS
-                each.note(past.subject if is_line else f"{past.tool} {call.changes[0].path}")
+                each.note(subject)
         if past.outcome == "worked" or (past.outcome == "failed" and past.tool in SHELL_TOOLS):
             history.take(events_of(call, triggers, past.outcome == "worked"))
+            owing = {key: owing.get(key, subject) for key in history.owed}
     for each in replays:
-        if any(trigger.key in history.owed for trigger in each.triggers):
-            each.note("(a conversation that made the change and ended without what must follow)")
+        for subject in {owing[trigger.key] for trigger in each.triggers if trigger.key in owing}:
+            each.note(f"(ended without what must follow) {subject}")

@@ -110,6 +110,7 @@ def _check_command(words: list[list[str]], has_program: bool) -> None:
     is_full = all(all(word) or word == [""] for word in words)
     _require(is_full, "an alternative is empty. Write `a|b` without spaces")
     _require(NO_MORE not in words[:-1], "`$` can only be the last word")
+    _require(words[0] != ["dog"] or not has_program, "dog's own commands are never watched")
     is_named = not any(re.fullmatch(r"\**|\.\.\.|\$|-.*|\w+=.*", name) for name in words[0])
     _require(is_named or not has_program, "it must start with a program, and not with a bare `*`")
 
