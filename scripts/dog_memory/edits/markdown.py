@@ -22,8 +22,16 @@ _NUMBERING = re.compile(r"^\W*(?:[0-9]+[.)、])+[0-9]*\s*")
 _WORD = re.compile(r"[^\W_]+[+#]*")
 _MARKER_WORD = re.compile(r"[A-Z]?[a-z]+|[^\W_a-z]+|>>>|<<<|^/")
 _OPENS, _CLOSES = {"start", "begin", ">>>"}, {"end", "stop", "<<<", "/"}
+_IN_HEADINGS = ("BEGIN", "END", ">>>", "<<<")
 # Markers named with these words fence off what people write, or only steer a formatter.
 _BY_HAND = {"manual", "custom", "ignore"}
+# People write <rules>, <code_style> and <code-style>. A tool's tag opens with the tool's own name,
+# as <laravel-boost-guidelines> does.
+_TOPICS = """
+    always api architecture bad behavior build code coding commit common communication core critical
+    design dev development do error example file general git good hard important key my naming never
+    output project response review security style system task team tech test testing user workflow
+""".split()
 # How a file says that it is generated: in a comment, and in prose, which may speak of other files.
 _NOTICE_IN_COMMENT = (
     r"generated|overwritten|do(?: not|n't) (?:edit|modify)|managed by|source: \.ruler/|生成"
@@ -310,17 +318,18 @@ def _marker_words(block: Block) -> list[str]:
     """The words of what may be a tool's marker: a comment's first line, a tag or a heading."""
     text = block.text
     if block.kind is Kind.TAG:
-        # People write <rules> and <code_style>; tools write <laravel-boost-guidelines>.
-        is_a_tools = "-" in block.tag or block.tag.count("_") > 1
+        is_a_tools = "-" in block.tag and block.tag.lower().partition("-")[0] not in _TOPICS
         return ["end" if text[1] == "/" else "start", block.tag] if is_a_tools else []
     if block.kind is Kind.COMMENT or text.endswith("-->"):
         text = text.split("<!--", 1)[-1].lstrip("- \n").partition("\n")[0]
-    elif not (block.kind is Kind.HEADING and text.lstrip("=- ").startswith(("BEGIN", "END"))):
+    elif not (block.kind is Kind.HEADING and text.lstrip("=- ").startswith(_IN_HEADINGS)):
         return []
     return [word.lower() for word in _MARKER_WORD.findall(text)]
 
 
 def _is_notice(block: Block) -> bool:
+    if block.kind is Kind.FRONT_MATTER:
+        return frontmatter.field_of(block.text, "generated").lower() == "true"
     notice = _NOTICE_IN_COMMENT if block.kind is Kind.COMMENT else _NOTICE_IN_PROSE
     is_said = block.kind in (Kind.COMMENT, Kind.PARAGRAPH, Kind.HEADING)
     return is_said and bool(re.search(notice, block.text[:1000].lower()))
