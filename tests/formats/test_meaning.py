@@ -158,7 +158,7 @@ def test_a_cell_after_a_merged_one_stands_under_its_heading():
     wide, before = '<w:gridSpan w:val="2"/>', '<w:gridBefore w:val="1"/>'
     rows = f"<tr>{cell('a', wide)}{cell('b')}</tr><tr>{before}{cell('')}{cell('c')}</tr>"
     assert text_of("a.docx", docx(rows)) == meant
-    assert html("<table><tr><td colspan=2 rowspan='2'>a<td>b<tr><td>c</table>") == meant
+    assert html("<table><tr><td colspan=2 rowspan=' 2'>a<td>b<tr><td>c</table>") == meant
     covered = '<covered-table-cell number-columns-repeated="{}"><p>old</p></covered-table-cell>'
     a, b, c = (f"<table-cell><p>{text}</p></table-cell>" for text in "abc")
     rows = f"<table-row>{a}{covered.format(1)}{b}</table-row><table-row>{covered.format(2)}{c}"

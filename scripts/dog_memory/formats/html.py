@@ -253,7 +253,9 @@ class _Table:
         start = self.column = self.column + 1
         while self.taken.get(self.column, -1) >= self.row >= 0:
             self.column += 1
-        rows, columns = (whole_number(cell.get(each), 1) for each in ("rowspan", "colspan"))
+        rows, columns = (
+            whole_number(cell.get(each, "").strip(), 1) for each in ("rowspan", "colspan")
+        )
         for column in range(self.column, min(self.column + columns, MAX_COLUMNS)):
             self.taken[column] = self.row + (rows or 1 << 30) - 1
         return self.column - start

@@ -41,6 +41,9 @@ SHARED_TAGS = {"/p", "br", "cr", "tr", "tc", "/tr", "oMath", *GRAPHIC_LINKS}
 
 EPOCH_1900, EPOCH_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
 ESCAPED_CHARACTER = re.compile(r"_x([0-9A-Fa-f]{4})_")
+# As in `0" ms"` and `[$€-407]#,##0.00`. After a last comma, the unit is of thousands.
+UNIT = r'(?:"[^"#]*"|\[\$[^\]]*\]|[\\_*][^#]|[$€£¥ ])'
+WITH_UNITS = rf"(?=.*[^#0,.])({UNIT}*)[#0,.]*[#0]({UNIT}*)"
 SECONDS_A_DAY = 24 * 60 * 60
 # The formats that Excel knows by number. From 27 on they are East Asian and Thai, but for 45 to 47.
 BUILT_IN_KINDS = {
@@ -419,7 +422,9 @@ def _cell_styles(styles: Part) -> Iterator[tuple[str, str]]:
 
 
 def _kind_of_format(code: str) -> str:
-    """One of "date", "time", "duration" and "%", or the zeros that pad a code such as 00501."""
+    """One of "date", "time", "duration" and "%", the zeros that pad 00501, or units around `#`."""
+    if units := re.fullmatch(WITH_UNITS, code.partition(";")[0]):
+        return re.sub(r'[_*].|\[\$|-\w+\]|["\\\]]', "", f"{units[1]}#{units[2]}")
     code = re.sub(r'"[^"]*"|[\\_*].', "", code.lower()).partition(";")[0]
     if re.search(r"\[(h+|m+|s+)\]", code):
         return "duration"
@@ -434,6 +439,8 @@ def _show_number(value: str, kind: str, epoch: datetime) -> str:
         number = float(value)
         if kind == "%":
             return f"{number * 100:.15g}%"
+        if "#" in kind:
+            return kind.replace("#", f"{number:.15g}").strip()
         if not kind.isalpha() or number < 0:
             return value.zfill(len(kind)) if value.isdecimal() else f"{number:.15g}"
         return _show_moment(round(number * SECONDS_A_DAY), kind, epoch)
