@@ -4,7 +4,7 @@ import pytest
 
 from tests.formats import samples
 from tests.kb.library import Notes, answer_to, kept_at, summary_of
-from tests.kb.scripted_run import GUIDE, READER, SKILL, ScriptedRun
+from tests.kb.scripted_run import CUES, GUIDE, READER, SKILL, ScriptedRun
 from tests.support.markdown import follow, submit
 from tests.support.mock_api import agent, ask, read, skill, write
 from tests.support.repos import commit, git
@@ -48,7 +48,7 @@ def test_from_the_phrase_to_the_report_with_the_path_typed_as_a_reply(client, no
         ask("What should be left out?", "Nothing", "diary"),
         follow(SKILL, "kb add", {"'PATH'": f"'{notes.folder}' --exclude 'diary'"}),
         step(notes, "kb scan"),
-        lambda request: [read(GUIDE), step(notes, "kb next")(request)],
+        lambda request: [read(GUIDE), read(CUES), step(notes, "kb next")(request)],
         batch(notes),
         batch(notes),
         step(notes, "kb report"),

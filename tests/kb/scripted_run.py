@@ -11,6 +11,7 @@ from tests.support.mock_api import agent, read, write
 SKILL = "skills/keep-learning/SKILL.md"
 READER = "agents/note-reader.md"
 GUIDE = ROOT / "skills/keep-learning/references/distilling.md"
+CUES = ROOT / "references/cues.md"
 DRAFT = "~/.dog/inbox/${CLAUDE_SESSION_ID}-lane-K.json"
 MOST_CALLS = 1000
 
@@ -75,7 +76,7 @@ class ScriptedRun:
         results, batches = request.tool_results, batches_in(request)
         assert not [each.text for each in results if each.is_error]
         if not results:
-            return [read(GUIDE), self._run(request, READER, "kb next", **{"K/N": lane})]
+            return [read(GUIDE), read(CUES), self._run(request, READER, "kb next", **{"K/N": lane})]
         is_done = results[-1].text.startswith("Recorded")
         if is_done or not batches[-1]["files"]:
             self.characters["read"] += sum(len(each.text) for each in results)

@@ -81,7 +81,7 @@ class FullText:
             row = self.index.add(
                 title=title if heading == title else f"{title}\n{heading}",
                 cues=keywords,
-                tags=stem,
+                tags=stem.replace("/", " "),  # The same terms, from words that were met before.
                 body=body,
                 folded=fold(f"{note.path} {body}"),
             )

@@ -62,7 +62,7 @@ class Note:
         return self._parts[number - 1]
 
     def text(self) -> str:
-        return "".join(map(self.part, range(1, len(self.lines) + 1)))
+        return "".join(self._parts or map(self.part, range(1, len(self.lines) + 1)))
 
     def _read(self, data: bytes) -> None:
         kind = kind_of(self.path)

@@ -33,7 +33,7 @@ ScanOptions = namedtuple("ScanOptions", "pull only newest everything confirm_rem
 
 _LARGE_RUN_FILES, _LARGE_RUN_TOKENS = 50, 100_000
 _MOST_LANES, _TOKENS_FOR_A_READER = 4, 100_000
-_TOKENS_PER_COMMIT = 1_500_000
+_TOKENS_PER_COMMIT = 2_000_000
 
 
 class Scan:
