@@ -30,7 +30,7 @@ _FLOW_TOKEN = re.compile(
 )
 _FLOW_END = re.compile(r"[\]}](?:\s+#.*|\s*)$")
 _ESCAPE = re.compile(r"\\(?:x([0-9A-Fa-f]{2})|U(000[0-9A-Fa-f]{5})|\n\s*|( )|.)")
-_INLINE_TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]{0,60})")
+_INLINE_TAG = re.compile(r"#(?<!\S#)([^\W\d][\w/-]{0,60})")
 _COLOUR = re.compile(r"[0-9a-fA-F]{3}|[0-9a-fA-F]{6}")
 
 
