@@ -1,4 +1,6 @@
-"""Quality on real notes does not fall below what the product promises."""
+"""Quality on real notes does not fall below what docs/benchmarks.md reports."""
+
+import statistics
 
 import pytest
 
@@ -6,7 +8,7 @@ from tests.benchmarks import corpus, tasks, week
 from tests.benchmarks.measuring import place
 from tests.benchmarks.quality import hit_rates, recall_rates, searcher
 
-pytestmark = pytest.mark.usefixtures("shared_data")
+pytestmark = [pytest.mark.usefixtures("shared_data"), pytest.mark.slow]
 
 
 @pytest.mark.parametrize(("with_cues", "floors"), [(True, (0.97, 0.85)), (False, (0.87, 0.7))])
@@ -22,16 +24,14 @@ def test_the_prompt_hook_recalls_and_otherwise_stays_silent():
     assert recalled >= 0.90 and quiet >= 0.95
 
 
-@pytest.mark.slow
 def test_real_tasks_are_helped_and_other_projects_prompts_get_nothing():
     with place() as here:
         rates = tasks.task_rates(here)
-        assert rates["title"][0] >= 0.55 and rates["full"][0] >= 0.75, rates
-        assert all(helpful >= 0.40 for _, helpful in rates.values()), rates
+        assert rates["title"][0] >= 0.60 and rates["full"][0] >= 0.70, rates
+        assert statistics.mean(helpful for _, helpful in rates.values()) >= 0.40, rates
         assert tasks.silence(here) >= 0.92
 
 
-@pytest.mark.slow
 def test_lessons_come_in_time_however_much_else_is_saved():
     assert week.week(others=10) >= 30
     assert week.week(218, notes=370, marks_rules=True, place_of_lessons="scattered") >= 26

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-from functools import cache
 from itertools import zip_longest
 
 from dog_memory.core.text import both_ends, one_line
 from dog_memory.recall.render import Item, defused, with_later
 from dog_memory.search.candidates import Candidate
 from dog_memory.search.index import frequencies
-from dog_memory.search.words import terms, words
+from dog_memory.search.words import stem, terms, words
 from dog_memory.store.entries import path_key
 from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, SUMMARY, TEAM, lesson_of
 from dog_memory.store.usage import id_of_instructions
@@ -38,7 +37,7 @@ _OPENING_TERMS, _OPENING_OF_A_BODY = 12, 150
 _WORDS_OF_CHANGE = """
     abandoned anymore deprecated dropped ended gone left longer migrated moved now obsolete raised
     removed replaced retired reverted stopped switched unsupported upgraded 不再 改用 改为 弃用
-    """
+    """.split()
 _MOST_OWN_LINES, _LONGEST_CORRECTION, _SHARE_OF_A_REPEAT = 5, 1000, 0.6
 
 
@@ -161,6 +160,7 @@ def to_give(memory: Memory, found: Iterable[Found], most: int, known: list[str])
 def attach_later(memory: Memory, items: Sequence[Item], sources: Sequence[str] = LESSONS) -> None:
     """Give each lesson the newest one on its subject that may overturn it."""
     titles = {item: set(terms(item.title())) for item in items if item.found.source in LESSONS}
+    change = set(map(stem, _WORDS_OF_CHANGE if titles else ()))
     rivals: dict[tuple[object, int], list[Item]] = {}
 
     def choose(among: list[Selection]) -> Iterator[Candidate]:
@@ -173,8 +173,12 @@ def attach_later(memory: Memory, items: Sequence[Item], sources: Sequence[str] =
                 heading = set(title.split())
                 opening = heading.union(body.split(None, _OPENING_TERMS)[:_OPENING_TERMS])
                 for item in {item for term in opening & rare for item in about[term]}:
-                    is_itself = (item.found.place.index, item.found.row) == (selection.index, row)
-                    if not is_itself and _may_overturn(item, titles[item], heading, opening):
+                    if (item.found.place.index, item.found.row) == (selection.index, row):
+                        continue
+                    is_alike = 4 * len(titles[item] & heading) >= len(titles[item]) + len(heading)
+                    if is_alike or (
+                        opening & change and _is_about(item, heading - change, opening)
+                    ):
                         rivals.setdefault((selection.index, row), []).append(item)
                         yield Candidate(selection, row)
 
@@ -185,23 +189,14 @@ def attach_later(memory: Memory, items: Sequence[Item], sources: Sequence[str] =
                 item.later = Item(rival)
 
 
-def _may_overturn(item: Item, title: set[str], heading: set[str], opening: set[str]) -> bool:
-    """Whether the titles are much alike, or half of either is the subject of a change."""
-    if 4 * len(title & heading) >= len(title) + len(heading):
-        return True
-    if opening.isdisjoint(_terms_of_change()):
-        return False
+def _is_about(item: Item, heading: set[str], opening: set[str]) -> bool:
+    """Whether another entry opens with half of the item's subject, or has it as half its title."""
     from dog_memory.search.lexicon import TELLING, kind_of
 
-    subject = {term for word, term in words(item.title()) if kind_of(word) == TELLING} or title
-    changed = heading.difference(_terms_of_change())
-    is_its_subject = 2 * len(subject & changed) >= len(changed) > 0
-    return is_its_subject or 2 * len(subject & opening) >= len(subject)
-
-
-@cache
-def _terms_of_change() -> list[str]:
-    return [term for term in terms(_WORDS_OF_CHANGE) if len(term) > 1]
+    said = words(item.title())
+    subject = {term for word, term in said if kind_of(word) == TELLING} or set(dict(said).values())
+    is_its_title = 2 * len(subject & heading) >= len(heading) > 0
+    return is_its_title or 2 * len(subject & opening) >= len(subject)
 
 
 def corrects(prompt: str) -> bool:
