@@ -301,3 +301,8 @@ def test_a_chart_that_links_to_itself_is_read_once():
     parts = docx('<c:chart r:id="chart.xml"/>', chart='<t>Sales</t><c:chart r:id="chart.xml"/>')
     parts["word/_rels/chart.xml.rels"] = links(("chart", "chart.xml"))
     assert text_of("a.docx", parts) == "Sales\n"
+
+
+def test_a_span_that_css_makes_a_block_does_not_fuse():
+    css = "<style>.row { display: block } .off { display: none }</style>"
+    assert html(f"{css}1<span class=row>2</span>3<b class='row off'>4</b>") == "1 2 3\n"

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from html import unescape
+from itertools import repeat
 
 from dog_memory.core.text import decode
 from dog_memory.formats.builder import (
@@ -65,11 +66,13 @@ WIDER_CODECS = {
 }
 UNSEEN = ("template", "svg", "xml", "del", "rt", "rp")  # the last two are readings over kanji
 STYLES = dict(dict.fromkeys(UNSEEN, GONE), sup=RAISED, sub=LOWERED, s=STRUCK, strike=STRUCK)
+APART = "apart"  # An inline element that CSS has made a block. Those inside it do not inherit this.
 DECLARATIONS = {
     GONE: re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I),
     STRUCK: re.compile("line-through", re.I),
     RAISED: re.compile(r"vertical-align\s*:\s*super", re.I),
     LOWERED: re.compile(r"vertical-align\s*:\s*sub", re.I),
+    APART: re.compile(r"display\s*:\s*(?:block|flex|grid|table)", re.I),
 }
 KNOWN_CLASSES = {"katex-html": GONE}  # it draws the equation that stands before it
 HEADINGS = {"title": 1, "h1": 1, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6": 6}
@@ -140,6 +143,7 @@ class _Page:
         self._out = TextBuilder()
         self._classes = classes
         self._open, self._styles = [""], [""]  # of each open element, and of the page itself
+        self._apart: list[int] = []  # the depths of those that are APART
         self._tables = [_Table()]
         self._heading_level = 0
         self._in_new_item = False
@@ -186,10 +190,17 @@ class _Page:
                 while names.pop() != tag[1:]:
                     pass
                 del styles[len(names) :]
+            while self._apart and self._apart[-1] >= len(names):
+                self._apart.pop()
+                self._out.write(" ")
             return styles[-1] != GONE
         while names[-1] in ENDS.get(tag, ()):
             del names[-1], styles[-1]
         own = self._style_in(attributes) if attributes else ""
+        if own == APART:
+            own = ""
+            self._apart += [] if tag in VOID else [len(names)]
+            self._out.write(" ", styles[-1])
         style = GONE if GONE in (styles[-1], own) else nested(styles[-1], STYLES.get(tag) or own)
         is_seen = style != GONE or (styles[-1] != GONE and tag in ("td", "th", "tr"))
         if len(names) > MAX_DEPTH:  # old pages leave tags open by the thousand
@@ -202,8 +213,9 @@ class _Page:
     def _style_in(self, attributes: dict[str, str]) -> str:
         if attributes.get("hidden", "until-found") != "until-found":
             return GONE
-        by_class = filter(None, map(self._classes.get, attributes.get("class", "").split()))
-        return ("style" in attributes and _declared(attributes["style"])) or next(by_class, "")
+        found = [_declared(attributes["style"])] if "style" in attributes else []
+        found += map(self._classes.get, attributes.get("class", "").split(), repeat(""))
+        return min(filter(None, found), key=APART.__eq__, default="")
 
     def _add_text(self, text: str) -> None:
         if not text.isspace():
@@ -275,8 +287,8 @@ def _class_styles(css: str) -> dict[str, str]:
         depth, style = depth + len(heads) - 1, _declared(body)
         for selector in heads[-1].split(",") if heads else ():
             if style and depth <= 0 and (alone := re.fullmatch(r"\w*\.([\w-]+)", selector.strip())):
-                styles[alone[1]] = style
-            elif not style and ("display" in body or "visibility" in body):
+                styles[alone[1]] = styles.get(alone[1], style) if style == APART else style
+            if style in ("", APART) and ("display" in body or "visibility" in body):
                 shown.update(re.findall(r"\.([\w-]+)", selector))
     return {name: style for name, style in styles.items() if style != GONE or name not in shown}
 
