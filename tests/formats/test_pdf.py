@@ -69,3 +69,17 @@ def test_columns_of_prose_come_one_after_the_other():
     line = "this is line {} of the {} column of the page"
     text = placed([(line.format(n, "left"), line.format(n, "right")) for n in range(8)], 280)
     assert text.rindex("left") < text.index("right")
+
+
+@needs_poppler
+def test_text_on_its_side_stays_out_of_the_rows():
+    stamp = "Body of the text) Tj 0 1 -1 0 20 400 Tm (Old draft"
+    assert text_from_bytes("a.pdf", pdf(stamp)) == "Body of the text\nOld draft\n"
+    on_its_head = ") Tj -1 0 0 -1 300 400 Tm (First line) Tj 0 -14 Td (Second line"
+    assert text_from_bytes("a.pdf", pdf(on_its_head)) == "First line\nSecond line\n"
+
+
+@needs_poppler
+def test_hebrew_is_not_spelled_backwards():
+    letters = b"/Encoding<</Differences[97/afii57664/afii57665/afii57666]>>/BaseFont"
+    assert "אבג" in text_from_bytes("a.pdf", pdf("cba").replace(b"/BaseFont", letters))

@@ -5,11 +5,9 @@ from __future__ import annotations
 import json
 import re
 import tempfile
-import textwrap
-from collections import Counter
-from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from html import unescape
+from itertools import groupby, zip_longest
 from pathlib import Path
 
 from dog_memory.core.programs import find_program, run
@@ -19,6 +17,7 @@ from dog_memory.formats.builder import (
     GONE,
     HIDDEN,
     LOWERED,
+    MAX_COLUMNS,
     RAISED,
     STRUCK,
     NeedsPdfReader,
@@ -38,6 +37,7 @@ from dog_memory.formats.html import page_text
 HOLLOW = {
     *("tracked-changes", "scripts", "script", "binary-data", "ruby-text", "note-citation"),
     *("page-number", "page-count", "covered-table-cell"),
+    *("list-style", "outline-style", "default-style", "page-layout", "font-face-decls"),  # no text
 }
 MEANINGFUL = ("text-position", "text-line-through-style", "display")  # of a style's properties
 LAYOUT = {
@@ -51,11 +51,10 @@ SET_ASIDE = {"note": "Notes", "annotation": "Comments"}
 DRAWINGS = {"frame", "custom-shape", "rect", "ellipse", "circle", "line", "connector", "caption"}
 MAX_VALUES = 2_000_000  # json builds an object for each, many times the size of its text
 TIME_LIMIT = 60
-COPYING_FORBIDDEN = 3  # pdftotext's exit status
-PDF_WORD = re.compile(
-    rb'xMin="([-\d.]+)" yMin="([-\d.]+)" xMax="([-\d.]+)" yMax="([-\d.]+)">([^<]*)'
-)
-PlacedWord = tuple[float, float, list[tuple[str, str]]]  # its foot, its left edge and its runs
+COPYING_FORBIDDEN, UNKNOWN_OPTION = 3, 99  # pdftotext's exit statuses
+BOXES = "-bbox-layout"
+PDF_BOX = re.compile(r'xMin="([-\d.]+)" yMin="([-\d.]+)" xMax="([-\d.]+)" yMax="([-\d.]+)">([^<]*)')
+RIGHT_TO_LEFT = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
 
 
 def read_odt(data: bytes, _encoding: str | None) -> str:
@@ -129,7 +128,8 @@ class _OpenDocument:
         is_hidden = attributes.get("display") == "none" or attributes.get("is-hidden") == "true"
         if outer == GONE or is_hidden:
             return GONE
-        own = self._named.get(attributes.get("style-name", ""), {})
+        if not (own := self._named.get(attributes.get("style-name", ""))):
+            return outer
         shift, stroke, display = map(own.get, MEANINGFUL)
         shift = (shift or "").partition(" ")[0].strip("0.%")
         position = shift and (LOWERED if shift.startswith(("sub", "-")) else RAISED)
@@ -237,83 +237,111 @@ def read_pdf(data: bytes, _encoding: str | None) -> str:
         raise damaged("not a PDF")
     try:
         # Files, since older versions read no stdin and a pipe's output has no bound.
-        with tempfile.TemporaryDirectory(prefix="dog-") as folder, ThreadPoolExecutor() as pool:
+        with tempfile.TemporaryDirectory(prefix="dog-") as folder:
             source = Path(folder, "in.pdf")
             source.write_bytes(data)
-            boxes = pool.submit(_converted, source, "-bbox")
-            pages = _pdf_pages(source, "-layout")
-            in_columns = list(map(_is_in_columns, pages))
-            flowing = _pdf_pages(source) if any(in_columns) else pages
-            placed = _placed_words(boxes.result())
-            for at, (page, is_flowing) in enumerate(zip(flowing, in_columns)):
-                words = next(placed, []) if is_flowing else sorted(next(placed, []))
-                pages[at] = _with_powers(page if is_flowing else textwrap.dedent(pages[at]), words)
-            placed.close()
+            pages, laid_out = _pages_of_boxes(_converted(source, BOXES)), []
+            if None in pages or not pages:  # Xpdf's program gives no boxes.
+                target = _converted(source, "-layout")
+                check_text_size(target.stat().st_size)
+                laid_out = decode(target.read_bytes(), lossy=True).split("\f")
     except OSError as error:
         problem = f"pdftotext has no room ({error.strerror})"
         raise NeedsPdfReader(f"{problem}; use the Read tool") from None
-    text = "\n".join(pages)
+    text = "\n".join(page or other or "" for page, other in zip_longest(pages, laid_out))
     if not text.strip():
         raise NeedsPdfReader("its pages are images, with no text to extract; use the Read tool")
     text = re.sub(r"-(?<=[a-z]-)\n *(?=[a-z])", "", text)  # a word that a line end divided
     return re.sub(r"\n\n\n+", "\n\n", text).strip("\n") + "\n"
 
 
-def _is_in_columns(page: str) -> bool:
-    """Whether several lines hold two long stretches of words. CJK characters take three bytes."""
-    stretches = (re.split(b"  +", line.strip()) for line in page.encode().split(b"\n"))
-    return sum(sum(len(each) >= 30 for each in line) > 1 for line in stretches) >= 5
+class _Stretch:
+    """Words that follow each other on a line. A piece of another size has a box of its own."""
+
+    column = 0
+
+    def __init__(self, markup: str) -> None:
+        (*box, _), *words = PDF_BOX.findall(markup.partition("</line>")[0])
+        self.left, self.top, self.right, self.bottom = map(float, box)
+        runs: list[tuple[str, str]] = []
+        end = height = foot = 0.0
+        for left, top, right, bottom, text in words:
+            style, own_height = "", float(bottom) - float(top)
+            if abs(float(left) - end) >= 0.1 * height:
+                text = f" {text}"
+            elif own_height < 0.85 * height:
+                rise = (foot - float(bottom)) / height
+                style = RAISED if rise > 0.2 else LOWERED if rise < -0.03 else ""
+            if not style:
+                height, foot = own_height, float(bottom)
+            runs.append((unescape(text), style))
+            end = float(right)
+        is_plain = not any(style for _, style in runs)
+        joined = "".join(text for text, _ in runs) if is_plain else line_of(runs)
+        self.text = joined.strip()
+        self.height = self.bottom - self.top
+        is_wide = len(self.text) < 6 or self.height < self.right - self.left
+        self.is_upright = is_wide and end > self.right - self.height
 
 
-def _placed_words(boxes: Path) -> Generator[list[PlacedWord]]:
-    """For each page. pdftotext gives a piece of a word a box of its own where the size changes."""
-    words: list[PlacedWord] = []
-    end = base_top = base_bottom = 0.0
-    with boxes.open("rb") as lines:
-        for line in lines:
-            if b"</page>" in line:
-                yield words
-                words = []
-            elif box := PDF_WORD.search(line):
-                left, top, right, bottom = map(float, box.groups()[:4])
-                height, style = base_bottom - base_top, ""
-                touches = abs(left - end) < 0.1 * height and top < base_bottom and bottom > base_top
-                if not (words and touches):
-                    words.append((bottom, left, []))
-                elif bottom - top < 0.85 * height:
-                    rise = (base_bottom - bottom) / height
-                    style = RAISED if rise > 0.2 else LOWERED if rise < -0.03 else ""
-                if not style:
-                    base_top, base_bottom = top, bottom
-                words[-1][2].append((unescape(decode(box[5], lossy=True)), style))
-                end = right
+def _pages_of_boxes(boxes: Path) -> list[str | None]:
+    pages, size = [], 0
+    with boxes.open(encoding="utf-8", errors="replace") as lines:
+        for is_on_a_page, markup in groupby(lines, lambda line: "</page>" not in line):
+            if is_on_a_page:
+                found = "".join(markup).split("<line ")[1:]
+                pages.append(_page([_Stretch(each) for each in found if PDF_BOX.match(each)]))
+                size += len(pages[-1] or "")
+                check_text_size(size)
+    return pages
 
 
-def _with_powers(page: str, words: list[PlacedWord]) -> str:
-    """With raised and lowered pieces marked. Words of one spelling are told by their order."""
-    if all(len(runs) == 1 for _, _, runs in words):
-        return page
-    spellings: dict[str, list[str]] = {}
-    for _, _, runs in words:
-        spellings.setdefault("".join(text for text, _ in runs), []).append(line_of(runs))
-    counts = Counter(page.split())
-    meant = {word: iter(each) for word, each in spellings.items() if len(each) == counts[word]}
-    return re.sub(r"\S+", lambda word: next(meant[word[0]]) if word[0] in meant else word[0], page)
+def _page(stretches: list[_Stretch]) -> str | None:
+    """None if it is turned, or has a script whose words the boxes spell backwards."""
+    upright = [each for each in stretches if each.is_upright]
+    turned = [each.text for each in stretches if not each.is_upright]
+    words = "".join(each.text for each in stretches)
+    if 2 * sum(map(len, turned)) > len(words) or re.search(RIGHT_TO_LEFT, words):
+        return None
+    rows: list[list[_Stretch]] = []
+    for each in sorted(upright, key=lambda each: each.top + each.bottom):
+        if not rows or each.top + each.height / 2 > rows[-1][0].bottom:
+            rows.append([])
+        rows[-1].append(each)
+    # In columns of prose, several rows hold two long stretches. CJK characters take three bytes.
+    if sum(sum(len(each.text.encode()) >= 30 for each in row) > 1 for row in rows) >= 5:
+        rows = [[each] for each in upright]
+    elif upright:
+        _give_columns(upright)
+    lines = []
+    for above, row in zip([*rows[:1], *rows], rows):
+        line = ""
+        for each in sorted(row, key=lambda each: each.left):
+            line = (line and f"{line} ").ljust(each.column) + each.text
+        is_apart = abs(row[0].top - above[0].top) > 1.8 * row[0].height
+        lines += ["", line] if is_apart else [line]
+    return "\n".join([*lines, *turned, ""])
 
 
-def _pdf_pages(source: Path, *options: str) -> list[str]:
-    target = _converted(source, *options)
-    check_text_size(target.stat().st_size)
-    return decode(target.read_bytes(), lossy=True).split("\f")
+def _give_columns(stretches: list[_Stretch]) -> None:
+    """Each starts after all that end to its left, so that a cell stands under its heading."""
+    margin, reach = min(each.left for each in stretches), 0
+    letter = max(sorted(each.height for each in stretches)[len(stretches) // 2] * 0.6, 1)
+    edges = [(edge, each) for each in stretches for edge in (each.left, each.right)]
+    for edge, each in sorted(edges, key=lambda pair: round(pair[0])):
+        if edge == each.left:
+            each.column = min(max(reach, round((edge - margin) / letter)), MAX_COLUMNS)
+        else:
+            reach = max(reach, each.column + len(each.text) + 2)
 
 
-def _converted(source: Path, *options: str) -> Path:
-    program, target = find_program("pdftotext"), source.with_name("out" + "".join(options))
+def _converted(source: Path, option: str) -> Path:
+    program, target = find_program("pdftotext"), source.with_name(f"out{option}")
     if program is None:
         raise NeedsPdfReader("pdftotext is not on PATH; install poppler, or use the Read tool")
-    command = [program, *options, "-enc", "UTF-8", "-eol", "unix", str(source), str(target)]
+    command = [program, option, "-enc", "UTF-8", "-eol", "unix", str(source), str(target)]
     status, _, errors = run(command, timeout=TIME_LIMIT)
-    if status == 0 or "-bbox" in options:  # The boxes only refine, and Xpdf's program has none.
+    if status == 0 or (status == UNKNOWN_OPTION and option == BOXES):
         target.touch()
         return target
     if status is None:
