@@ -95,6 +95,12 @@ def test_needs_is_met_by_a_success_since_the_last_edit(dog):
     assert decision(dog, next(commits)) == "deny"
 
 
+def test_a_hold_names_all_that_its_lesson_needs(dog):
+    stock(*({"run": "git push", "needs": f"make {goal}"} for goal in ("lint", "check")))
+    answer = str(dog.hook("PreToolUse", tool_name="Bash", tool_input={"command": "git push"}))
+    assert "`make lint`" in answer and "`make check`" in answer
+
+
 def test_a_hold_that_was_obeyed_does_not_let_the_same_call_pass_later(dog):
     stock({"run": "git push", "needs": "make check"})
     assert decision(dog, "git push") == "deny"

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dog_memory.triggers.calls import Attempt
     from dog_memory.triggers.matching import Fired, History, Trigger
 
-_ROOM = 8000
+_ROOM, _MOST_ADVICE = 8000, 8
 _HELD = """\
 dog, the plugin that keeps the user's lessons, held this call because it goes against {0} above. \
 No part of it ran, and nothing is broken. Follow {0}, and do not look for another way to do what \
@@ -133,14 +133,17 @@ def _told(lessons: list[Lesson], triggers: list[Trigger], closing: str) -> tuple
     from dog_memory.recall.render import defused
     from dog_memory.triggers.trigger import advice_for
 
-    first = {trigger.entry_id: trigger.fields for trigger in reversed(triggers)}
-    told = [lesson for lesson in lessons if lesson["id"] in first]
+    advice: dict[str, list[str]] = {}
+    for trigger in triggers:
+        advice.setdefault(trigger.entry_id, []).extend(advice_for(trigger.fields))
+    told = [lesson for lesson in lessons if lesson["id"] in advice]
     titles = [shorten(one_line(lesson["title"]), 200) for lesson in told]
     texts = []
     for title, lesson in zip(titles, told):
         body = shorten(printable(lesson["body"]).strip(), _ROOM // 2 // len(told))
         source = f"(id {lesson['id']}; {lesson['origin']}; {day(lesson['ts'])})"
-        lines = [title, "" if body == title else body, *advice_for(first[lesson["id"]]), source]
+        steps = list(dict.fromkeys(advice[lesson["id"]]))[:_MOST_ADVICE]
+        lines = [title, "" if body == title else body, *steps, source]
         texts.append("\n".join(filter(None, lines)))
     text = "\n\n".join(fit(texts, _ROOM, total=len(texts), gap=2))
     closing = closing.format("the lessons" if len(told) > 1 else "the lesson")
