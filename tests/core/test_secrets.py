@@ -67,6 +67,11 @@ IN_CONTEXT = [
     ("mysql -u root -p{} app", "hunter2"),
     ("sshpass -p '{}' ssh host", "hunter2"),
     ("docker login -u bot -p {} example.com", "hunter2"),
+    ("sqlcmd -S db -U sa -P {} -Q go", "hunter2"),
+    ("mongosh -u app -p {} shop", "hunter2"),
+    ('password: str = "{}"', "hunter2"),
+    *(("DB_PASSWORD={} make", each) for each in ("ab,Xk29dk", "Xk29dk;3ls", "ab(Xk29", "a(X)k29")),
+    ("Pwd={};User Id=app", "Tr0u,b4dor"),
     ("redis-cli -h cache -a {} ping", "hunter2"),
     ("tool --password {} --verbose", "hunter2"),
     ("CREATE USER app WITH PASSWORD '{}';", "hunter"),
@@ -153,6 +158,8 @@ The password is SCRAM-SHA-256, and the token is RFC7519 compliant
 def login(self, user='', passwd='', acct=''): pass force_zip64 to it
 The bypass is temporary2, see the auth 3b18e512dba79e4c8300dd08aeb37f8e728b8dad commit
 sort_key: createdAtTimestamp, key="row-3b18e512dba79e4c", token_address=0x6B175474E89094C44Da98b
+password = sha256(raw), login(password=raw,user), {password:string;age:number}, token: base64url
+sqlcmd -P $SA_PASSWORD, password: str = Field("x"), password = read_secret(
 PWD=/home/me/app and SSH_KEY=~/.ssh/id_ed25519
 """.splitlines()
 

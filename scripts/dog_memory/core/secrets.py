@@ -55,6 +55,8 @@ _PASSWORD_PLACES = {
     "mysql": rf"\bmysql\w{{0,10}} {_OPTIONS}-p{_WORD}",
     "sshpass": rf"\bsshpass -p ?{_WORD}",
     " login ": rf"\b(?:docker|podman|az|oc) login {_OPTIONS}-p {_WORD}",
+    "sqlcmd": rf"\bsqlcmd {_OPTIONS}-P ?{_WORD}",
+    "mongo": rf"\bmongo(?:sh|dump|restore|export|import)? {_OPTIONS}-p {_WORD}",
     "redis-cli": rf"\bredis-cli {_OPTIONS}-a {_WORD}",
     "identified ": r"(?i:identified (?:with \w{1,40} )?by) '(?P<secret>[^'\n]{1,512})'",
     "password '": r"(?:PASSWORD|(?i:(?:with|encrypted) password)) '(?P<secret>[^'\n]{1,512})'",
@@ -72,11 +74,14 @@ _PASSWORDS = """password passwd passphrase pwd passwort contraseña пароль
 _NAMES = (*_PASSWORDS, "_pass", " pass", "token", "secret", "credential", "密钥", "秘钥", "令牌")
 _KEY_KINDS = (*"api access secret private auth signing encryption account master license".split(),)
 _SET_TO = (
-    r"(?P<closing>\\?[\"'*`]{0,2})(?P<sign>[ \t]{0,40}(?::=|=>|[=:：])\*{0,2}[ \t]{0,40}"
+    r"(?P<closing>\\?[\"'*`]{0,2})(?P<sign>: [\w&\[\]| ]{1,30} = (?=[\"'])"
+    r"|[ \t]{0,40}(?::=|=>|[=:：])\*{0,2}[ \t]{0,40}"
     r"|\s{1,40}value[=:] ?|(?: for \S{1,40})? is |[是为は] ?| )(?P<quote>\\\"|[\"'`])?"
     r"(?P<secret>(?(quote)(?![\s,)\"'])[^\n]{1,4096}?(?=(?P=quote))"
-    r"|(?:(?!&\w{1,40}=|\\[nr\"])[!#-&(-+\--:<-_a-~]){1,4096}))"
+    r"|(?:(?!&\w{1,40}=|\\[nr\"])[!#-&(-+\--:<-_a-~]%s){1,4096}))"
 )
+# A password goes on past a comma or a semicolon, unless the next setting starts there.
+_OR_SEPARATOR = r"|[,;](?=[\w!@#$%^&*])(?![\w.-]{1,40}(?: [A-Z]\w{1,20})?[=:(])"
 # Names that hold a secret only if the value looks generated: STRIPE_KEY, TOKEN_CI, a cookie's.
 _WEAK_NAMES = {
     "key": r"key(?<=[\w?&-]key)(?<!cache.key)(?<!pubkey|lickey|ingkey)(?<!(?:pub|lic|gpg|ncy).key)"
@@ -94,15 +99,17 @@ _FOLLOWED_BY = (
 )
 # The start of what stands for a secret: a variable, a template, a pattern or a placeholder.
 _PLACEHOLDER = r"""(?ix) \$[{(\d] | [%\#]?[{(] | [<\[\\:=] | [~.]{1,2}[/*+] | [\W_]*$
-    | (?-i:\$[A-Z\d_]+$) | [$%&*@!]+[a-z_.:]+[%*]*$ | [a-z_-]*\*+$ | (password|token)$
+    | ((?-i:\$[A-Z\d_]+) | [$%&*@!]+[a-z_.:]+[%*]*)([,;]\D*)?$ | [a-z_-]*\*+$ | (password|token)$
     | (?=\D*$).*(your|example|placeholder|redacted|xxxx|\*\*\*|\.\.\.)"""
 # The whole of what says where a secret is, or what it is like: a path, a type, a size, a method.
 _DESCRIPTION = r"""(?ix) (/|[a-z]:\\|arn:|\w+://).* | true|false|none|null|undefined|required
     | optional|todo|hashed|[bs]crypt|text|bytes|varchar | \w*(str|string|field|array)
     | \d+([.,~_-]+\d\S{0,6}|-[a-z-]+|[kmgt]?b|[mnu]?s|[kmhd%]|min|bits?|bytes|chars)
     | (\w+-)?(base|sha|md|argon|pbkdf|utf|oauth|aes|rsa|rfc|sm|[hre]s|ed|hmac|uuid|u?int)
-      -?v?\d[\d.]*(id)?(-\w+)* | (\#|0x)[\da-f]{1,8}"""
-_CALL = r"[A-Za-z_@][A-Za-z_.:?]*(?:\.\w+)?[(\[<]"
+      -?v?\d[\d.]*(id|url)?(-\w+)* | (\#|0x)[\da-f]{1,8}"""
+# Its bracket closes, or its arguments go on in the next line.
+_CALL = r"""(?mx) ([A-Za-z_@][A-Za-z_.:?]*(\.\w+)? | [a-z]+\d+(\.\w+)? | b64\w+) [(\[<]
+    .{0,500}? ([)\]>](?!\w) | (?<=[(\[{,'"])\r?$)"""
 # A value with such a word in it names a secret or speaks of one: eos_token, "Forgot password?".
 _NAMING = r"(?:(?<![a-z])|(?=[A-Z]))(?i:token|key|secret|password|credential)s?\d?(?![a-z\d])"
 # One part of a name: word, WORD or camelCaseWords, with short numbers; or a number and its unit.
@@ -173,7 +180,8 @@ def _rules_for(text: str) -> Iterator[tuple[str, str, Callable[[re.Match[str]], 
     if any(each.endswith(_KEY_KINDS) for each in before_key):
         names.append(rf"(?:{'|'.join(_KEY_KINDS)})[ _-]?key(?:_base)?")
     for name in names:
-        yield "secret value", f"(?P<name>(?iu:{name})){_SET_TO}", _could_be_secret
+        set_to = _SET_TO % (_OR_SEPARATOR if name in _PASSWORDS else "")
+        yield "secret value", f"(?P<name>(?iu:{name})){set_to}", _could_be_secret
     for clue in filter(lowered.__contains__, _WEAK_NAMES if has_long_word else ("authorization",)):
         yield "secret value", f"(?i:{_WEAK_NAMES[clue]}){_FOLLOWED_BY}", _is_generated
 
@@ -208,7 +216,7 @@ def _could_be_secret(found: re.Match[str]) -> bool:
     """A generated value is one anywhere. The more like a word, the surer its place must be."""
     value, name = _value(found), found["name"]
     is_password = name.lower() in _PASSWORDS
-    is_code = not found["quote"] and re.match(_CALL, value)
+    is_code = not found["quote"] and re.compile(_CALL).match(found.string, found.start("secret"))
     is_public = name == "signingkey" or "://" in value or (name.lower() == "pwd" and "/" in value)
     if is_code or is_public or len(value) < (4 if is_password else 6) or not _is_given(found):
         return False
@@ -216,7 +224,7 @@ def _could_be_secret(found: re.Match[str]) -> bool:
         return is_password and found["quote"] != "`" and not re.search(_NAMING, value)
     if _is_generated(found):
         return True
-    if re.fullmatch(_DESCRIPTION, value):
+    if re.fullmatch(_DESCRIPTION, re.split("[,;](?=[a-z])", value)[0]):
         return False
     if found["sign"] == " " and not found.string.endswith("--", 0, found.start()):
         return is_password and bool(re.fullmatch(r"(?=.{6})[A-Za-z][^-/._]*\d[^-/._]*", value))
