@@ -136,3 +136,17 @@ def test_a_long_effect_leaves_room_for_the_next(dog, spell):
 @pytest.mark.parametrize("line", ["dog save x;" * 9000, "true;" * 60_000 + "dog undo"], ids=len)
 def test_more_than_can_be_examined_is_asked_about(dog, line):
     assert question(dog, line)
+
+
+@pytest.mark.parametrize(
+    "line", ["cat key | dog learn --keep-secrets", "dog learn x --scope global"]
+)
+def test_learn_asks_however_it_is_told_to_reach_further(dog, line):
+    assert question(dog, line)
+
+
+@pytest.mark.parametrize("verb", ["forget", "forget --purge", "pin"])
+def test_a_question_about_many_entries_names_the_last_too(dog, verb):
+    drafts = [{"title": f"Lesson {n}.", "body": "long " * 200} for n in range(25)]
+    ids = [entry["id"] for entry in dog.json("save", "-", stdin=drafts)]
+    assert "Lesson 24." in question(dog, f"dog {verb} {' '.join(ids)}")

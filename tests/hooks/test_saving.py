@@ -185,3 +185,15 @@ def test_a_two_step_draft_is_dropped_only_if_it_was_declined(dog, agent, then, e
         draft.write_text(json.dumps(LESSON))
     dog.hook(end)
     assert other.exists() and draft.exists() == (then != "declined")
+
+
+def test_a_pin_is_not_hidden_behind_many_ordinary_drafts(agent):
+    drafts = [*({"body": f"Note {n}"} for n in range(12)), {**LESSON, "pinned": True}]
+    assert "pin it" in agent.proposes(drafts, agent_id="a")[1]
+
+
+def test_a_rule_in_claude_md_that_is_told_again_and_then_saved_counts_once(dog, agent, repo):
+    (repo / "CLAUDE.md").write_text("- Use uv, never pip\n")
+    dog.hook("UserPromptSubmit", prompt="No, don't use pip, always use uv")
+    dog.save("Use uv", kind="rule", told_again=True)
+    assert dog.json("stats")["told_again"] == 1

@@ -29,7 +29,7 @@ Saves TEXT, or without it what comes on stdin. Its first line is the title. Afte
   --tag T, --file P   a tag, or a file that it is about; each may be repeated
   --rule              it holds whatever the task, so every session starts with its title
   --pin               every session starts with all of it
-  --global            it is for all your projects
+  --global            it is for all your projects; the same as --scope global
   --keep-secrets      do not redact what looks like a secret"""
 _OR_LEARN = 'To save a sentence, run: dog learn "TEXT"'
 # What each switch of `learn` adds to the draft.
@@ -71,15 +71,18 @@ def run_learn(call: Call) -> None:
 
 def describe_learn(call: Call) -> str:
     text = " ".join(call.words).strip()
-    return why_approval(
-        call.memory(), _draft_of(call, "(its input)" if text in ("", "-") else text)
-    )
+    is_input = text in ("", "-")
+    effect = why_approval(call.memory(), _draft_of(call, "(its input)" if is_input else text))
+    if is_input and call.has("--keep-secrets"):
+        return f"Save its input as written, with any secret in it.\n{effect}".strip()
+    return effect
 
 
 def _draft_of(call: Call, text: str) -> dict[str, object]:
     tags = as_list(",".join(call.values("--tag") + call.values("--tags")))
     files = call.values("--file") + as_list(",".join(call.values("--files")))
     draft: dict[str, object] = {"body": text.strip(), "tags": tags, "files": files}
+    draft["scope"] = call.value("--scope")
     for switch in filter(call.has, _SWITCHES):
         draft |= _SWITCHES[switch]
     return draft
@@ -106,6 +109,6 @@ LEARN = Verb(
     LEARN_USAGE,
     run_learn,
     switches=[*_SWITCHES, "--json"],
-    options=["--tag", "--tags", "--file", "--files"],
+    options=["--tag", "--tags", "--file", "--files", "--scope"],
     describe=describe_learn,
 )

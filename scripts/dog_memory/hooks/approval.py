@@ -121,10 +121,15 @@ class DogCall:
             written = [(sign, os.path.normpath(command.path(to.value))) for sign, to in outputs]
             if written == [(">", path)]:
                 return self._output_of(command)
-            named = command.words if command.program in ("git", "gh", "tee") else []
+            is_other = not (_is_plain(command) or _is_dog(command))
+            named = command.words if is_other or command.program in ("git", "gh", "tee") else []
             targets = [*named, *(to for _, to in outputs)]
             may_write = any(base in to.value or not to.is_known for to in targets)
-            if may_write or not (_is_plain(command) or _is_dog(command)):
+            # A program that is given code, a pattern or a folder can reach a file without its name.
+            is_vague = is_other and (
+                command.streams.text or command.streams.pipe or any(map(_is_vague, named[1:]))
+            )
+            if may_write or is_vague:
                 raise UnseenError("the same line may write its input.")
         # Git Bash hands a program other paths than the line shows.
         is_literal = len(commands) == 1 and not (re.search(_EXPANDS, name) or os.getenv("MSYSTEM"))
@@ -271,6 +276,10 @@ def _is_known(word: Word) -> bool:
 def _is_open(word: Word) -> bool:
     """Whether the shell may make another word of it."""
     return not _is_known(word) or bool(re.search(_EXPANDS, word.value))
+
+
+def _is_vague(word: Word) -> bool:
+    return _is_open(word) or "(" in word.value or os.path.isdir(word.value)
 
 
 def _is_changed(command: Command) -> bool:

@@ -6,7 +6,7 @@ import os
 
 from dog_memory.core.errors import BusyError
 from dog_memory.core.paths import name_for, state_path
-from dog_memory.core.text import encode, printable, shorten
+from dog_memory.core.text import encode, fit, printable, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
 ROOM = 9000  # The client replaces more than 10,000 characters with a preview.
 SECONDS_TO_ASK = 2  # How long a question to the user may wait for a lock, and for an index.
+_SHORTEST_LINE = 80
 _LOCK_SECONDS = 0.05
 _INDEXING_SECONDS = 0.2  # That covers a few hundred entries.
 
@@ -93,7 +94,7 @@ class Event:
     def asking(self, effects: list[str]) -> Answer:
         """Put the call to the user, if it has any of these effects to approve."""
         effects = list(dict.fromkeys(filter(None, effects)))
-        shown = [shorten(printable(effect), ROOM // len(effects)) for effect in effects]
+        shown = [_within(printable(effect), ROOM // len(effects)) for effect in effects]
         # The client appends the plugin's name, which would pass for part of a diff's last line.
         reason = "\n\n".join([*shown, "Nothing changes unless this is approved."])
         return self.with_decision("ask", reason) if effects else {}
@@ -105,6 +106,15 @@ class Event:
         if output:
             answer["hookSpecificOutput"] = {"hookEventName": self.name, **output}
         return answer
+
+
+def _within(text: str, room: int) -> str:
+    """Long lines are cut before any is left out, so that the last thing to approve is seen too."""
+    if len(text) <= room:
+        return text
+    lines = text.split("\n")
+    cut = (shorten(line, max(room // len(lines) - 2, _SHORTEST_LINE)) for line in lines)
+    return "\n".join(fit(cut, room, total=len(lines), more="… and {:,} more lines"))
 
 
 class ConversationLog:

@@ -108,6 +108,7 @@ def why_approval(
             reasons.append(f"keep what looks like a secret ({', '.join(saving.draft.kept)})")
         if reasons or always:
             effects.append(display.question(["Save this", *reasons], saving.entry))
+    effects.sort(key=lambda each: each.startswith("Save this."))  # The ordinary ones go last.
     return "\n\n".join(fit(effects, most=_MOST_COMPARED, total=len(effects)))
 
 
@@ -159,11 +160,14 @@ def _follow_up(memory: Memory, savings: list[Saving]) -> None:
     from dog_memory.learnings.comparing import related_to
 
     stored = [saving for saving in savings if not saving.is_repeat]
-    if told := [saving.entry["id"] for saving in savings if saving.draft.is_told_again]:
-        from dog_memory.store.usage import TOLD_AGAIN, counts, note
+    if told := [saving for saving in savings if saving.draft.is_told_again]:
+        from dog_memory.store.usage import TOLD_AGAIN, counts, id_of_instructions, note
 
         recent = counts(time.time() - _ONE_CORRECTION_SECONDS)
-        note(TOLD_AGAIN, [each for each in told if not recent.get(each, {}).get(TOLD_AGAIN)])
+        counted = {each for each in recent if recent[each].get(TOLD_AGAIN)}
+        if id_of_instructions(memory.project.main_root) in counted:
+            told = [saving for saving in told if saving.old]
+        note(TOLD_AGAIN, sorted({saving.entry["id"] for saving in told} - counted))
     if tried := [saving for saving in stored if saving.draft.fields.get("triggers")]:
         from dog_memory.triggers.proof import replay
 
