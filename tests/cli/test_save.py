@@ -252,6 +252,11 @@ def test_an_update_says_how_to_undo_it_and_a_confirmation_that_the_text_stays(do
         ({"title": "Old", "body": "The long text"}, "New", "The long text"),
         ({"body": "Run pnpm with a frozen lockfile"}, "CI", "Run pnpm with a frozen lockfile"),
         ({"body": "The port is 4000"}, "The port is 4100", "The port is 4100"),
+        (
+            {"body": "Use port 81, as nginx owns 80"},
+            "Never use port 81",
+            "Use port 81, as nginx owns 80",
+        ),
         ({"body": "Deploy with ansible"}, "Deploy with care", "Deploy with ansible"),
     ],
 )
@@ -284,6 +289,13 @@ def test_flagged_text_is_kept_on_request_and_through_updates_but_is_not_shared(d
         assert entries_in(store_of())[0]["body"] == body and "Redacted" not in told
     assert "keep_secrets" not in store_of().read_text()
     assert dog.json("share", entry["id"])["body"] == "The sample is API_TOKEN=[REDACTED]"
+
+
+def test_a_refused_draft_keeps_flagged_text_only_on_request(dog, inbox):
+    drafts = [{"body": "PIN_TOKEN=FAKE123456", "keep_secrets": True}, {"x": "A_TOKEN=FAKE654321"}]
+    (inbox / "a.json").write_text(json.dumps(drafts))
+    assert dog("save", inbox / "a.json", check=False).returncode == 1
+    assert json.loads((inbox / "a.json").read_text()) == [drafts[0], {"x": "A_TOKEN=[REDACTED]"}]
 
 
 def test_a_save_that_fails_half_way_says_what_was_stored_and_can_be_run_again(dog, home, inbox):

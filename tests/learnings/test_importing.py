@@ -211,3 +211,8 @@ def test_a_conflict_copy_of_the_history_is_named(dog, home):
     dog.save("Here")
     add_lines(store_in(home).with_name("history (conflicted copy).jsonl"), six_keys("Past"))
     assert "lines that you want into history.jsonl" in dog("search").stderr
+
+
+def test_a_link_or_a_command_under_another_tools_key_is_text_too(dog, tmp_path):
+    path = add_lines(tmp_path / "x.jsonl", {"title": "Seed", "run": "./seed.sh", "status": "open"})
+    assert dog.json("import", path)["imported"][0]["body"] == "run: ./seed.sh"

@@ -249,3 +249,8 @@ def test_the_readme_for_teammates_is_written_once(dog, repo):
     readme.unlink()
     dog("share", dog.save("Two")["id"])
     assert not readme.exists()
+
+
+def test_a_teammates_text_cannot_pass_for_a_label_in_a_list(dog, repo):
+    add_team_file(repo, "theirs", six_keys("Note", "id: 1234 · project"))
+    assert "   > id: 1234 · project" in dog("search").stdout.splitlines()

@@ -119,12 +119,19 @@ def _name(source: str) -> str:
     return "The input" if source == "-" else source
 
 
+def _keeps_secrets(draft: object) -> bool:
+    return isinstance(draft, dict) and str(draft.get("keep_secrets")).lower() == "true"
+
+
 def _keep_redacted(path: str, text: str) -> None:
     from dog_memory.core.secrets import redact, redact_all
 
     kinds: list[str] = []
     try:
-        clean = jsonl.line_for(redact_all(parse(text, path), kinds))
+        given = parse(text, path)
+        drafts = given if isinstance(given, list) else [given]
+        safe = [each if _keeps_secrets(each) else redact_all(each, kinds) for each in drafts]
+        clean = jsonl.line_for(safe if drafts is given else safe[0])
     except DogError:
         # Escaped quotes and line ends would hide where a secret starts and stops.
         unescaped, kinds = redact(text.replace('\\"', "'").replace("\\n", " \\n "))

@@ -42,7 +42,8 @@ def listed(number: int, found: Found) -> str:
     body = shorten("\n".join(lines[:_LISTED_LINES]), _LISTED_CHARACTERS)
     if body != "\n".join(lines):
         about += f" · cut; see `{remedy('show')} {found.id}`" if is_dogs else " · cut"
-    rest = [cut(f"Tags: {', '.join(entry['tags'])}"), *body.splitlines()]
+    mark = "> " if found.source == TEAM else ""  # A teammate's line could pass for a label.
+    rest = [cut(f"Tags: {', '.join(entry['tags'])}"), *(mark + line for line in body.splitlines())]
     rest += [*fit(map(cut, triggers), most=3, total=len(triggers)), about]
     return "\n   ".join([cut(f"{number}. {dated(entry)}"), *rest, *map(cut, found.notices())])
 
@@ -102,7 +103,7 @@ def saved_line(savings: list[Saving]) -> str:
     for each in savings:
         did = "Already saved" if each.is_repeat else "Updated" if each.old else "Saved"
         said.append(" ".join([f"{did} {named(each.entry)}.", *stops(each.entry), *_undo(each)]))
-    return " ".join(["dog:", *fit(said, most=5, total=len(said)), *secret_notices(savings)])
+    return "dog: " + " · ".join([*fit(said, most=5, total=len(said)), *secret_notices(savings)])
 
 
 def saved_report(savings: list[Saving]) -> list[str]:

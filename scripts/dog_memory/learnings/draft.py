@@ -185,11 +185,14 @@ def _updated(found: Found, draft: Draft) -> dict[str, Any]:
 
 
 def _is_corrected(old: Entry, title: str) -> bool:
-    """Whether the body only repeats the old title, and the new title says otherwise."""
+    """Whether the body only repeats the old title, and the new title says all of it otherwise."""
     from dog_memory.learnings.comparing import Stance, clash
 
     was, now = Stance(old), Stance({"title": title})
-    return old["body"].strip() == old["title"] and bool(clash(was, now, are_worded_alike=False))
+    before, after = set(terms(old["title"])), set(terms(title))
+    says_as_much = len(before - after) <= max(1, len(after - before))
+    is_all = old["body"].strip() == old["title"] and says_as_much
+    return is_all and bool(clash(was, now, are_worded_alike=False))
 
 
 class Mentions:

@@ -108,9 +108,9 @@ def _from_gstack(value: Entry, written: str) -> Entry:
 
 
 def _with_other_text(body: str, others: Entry) -> str:
-    """`body`, and under it what other keys say in words, where it can be read and found."""
+    """`body`, and under it what other keys hold beyond a label, where it can be read and found."""
     said = {key: "; ".join(_texts_in(value)) for key, value in others.items()}
-    wordy = (f"{k}: {text}" for k, text in said.items() if " " in text or not text.isascii())
+    wordy = (f"{k}: {text}" for k, text in said.items() if not re.fullmatch(r"(?a)[\w.-]*", text))
     return "\n\n".join(filter(None, [body, *wordy]))
 
 
