@@ -44,6 +44,7 @@ def test_long_remotes_get_distinct_names_that_a_file_system_takes():
         ),
         ("https://org.visualstudio.com/_git/app", "org@vs-ssh.visualstudio.com:v3/org/app/app"),
         ("ssh://git@altssh.gitlab.com:443/team/app", "https://gitlab.com/team//app"),
+        ("ssh://me@example.com./~/app.git", "me@example.com:app.git"),
         ("git@github.com-work:team/app.git", "https://github.com/team/app"),
     ],
 )

@@ -106,11 +106,20 @@ def test_history_is_in_the_order_of_its_lines_whatever_the_clock_said(dog):
     assert dog.json("restore", "abcd")["title"] == "Second"
 
 
-@pytest.mark.parametrize("scope", ["project", "global"])
-def test_a_conflict_copy_of_a_folder_adds_only_what_is_new(dog, home, scope):
+def test_an_entry_is_forgotten_after_it_has_moved_whatever_the_clock_said(dog, home):
+    entry = dog.save("Before the move", scope="global")
+    dog.save("After the move", replaces=entry["id"], scope="project")
+    dog("forget", entry["id"])
+    history = home / ".dog/global/history.jsonl"
+    history.write_text(history.read_text().replace('"retired_ts":"2', '"retired_ts":"3'))
+    assert dog.json("restore", entry["id"])["title"] == "After the move"
+
+
+@pytest.mark.parametrize(("scope", "mark"), [("project", " (conflicted copy)"), ("global", "-PC7")])
+def test_a_conflict_copy_of_a_folder_adds_only_what_is_new(dog, home, scope, mark):
     both = dog.save("On both machines", scope=scope)
     [store] = (home / ".dog").rglob("learnings.jsonl")
-    copy = shutil.copytree(store.parent, f"{store.parent} (conflicted copy 2026-03-02)")
+    copy = shutil.copytree(store.parent, f"{store.parent}{mark}")
     with open(f"{copy}/learnings.jsonl", "a") as handle:
         handle.write(line("On the laptop"))
     assert dog.titles() == ["On both machines", "On the laptop"]

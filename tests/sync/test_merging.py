@@ -129,6 +129,29 @@ def test_what_was_forgotten_before_the_first_sync_can_be_restored_elsewhere(nort
     assert in_step() == ["Gone"]
 
 
+@pytest.mark.parametrize("edit", [{"title": "The port is 4100"}, {}])
+def test_a_pin_joins_a_correction_or_a_confirmation(north, south, in_step, edit):
+    entry = north.save("The port is 4000", ts="2020-01-01T00:00:00Z")
+    in_step()
+    north("pin", entry["id"]), south.edit(entry["id"], **edit)
+    assert in_step() == [(entry | edit)["title"]]
+    assert north.entries()[0]["pinned"] and north.entries()[0]["ts"] > entry["ts"]
+
+
+def test_a_pin_in_the_same_second_does_not_bring_back_an_earlier_version(north, south, in_step):
+    entry = north.save("The port is 4000")
+    in_step()
+    north.edit(entry["id"], title="The port is 4100"), north("forget", entry["id"])
+    south("pin", entry["id"])
+    south.history.write_text(north.history.read_text().splitlines(True)[0])
+    assert in_step() == []
+
+
+def test_what_both_saved_is_kept_once(north, south, in_step):
+    north.save("Use uv", ts="2020-01-01T00:00:00Z"), south.save("Use uv")
+    assert in_step() == ["Use uv"]
+
+
 def test_two_confirmations_are_no_conflict(north, south, in_step):
     entry = north.save("The port is 4000")
     in_step()

@@ -69,7 +69,7 @@ def test_a_remote_that_wants_a_password_is_not_waited_for(north):
         try:
             for login in ("", "me:FAKE@", "FAKE@"):
                 said = refused(north, f"http://{login}127.0.0.1:{server.server_port}/memory.git")
-                assert "FAKE" not in said and ("could not read" in said or "Authentication" in said)
+                assert "FAKE" not in said and ("no password" in said or "Authentication" in said)
         finally:
             server.shutdown()
             thread.join()
@@ -103,6 +103,23 @@ def test_what_happens_during_a_sync_is_kept(north, south, in_step):
     finally:
         monkeypatch.undo()
     assert north.live() == in_step() == ["Pushed meanwhile", "Saved last", "Saved meanwhile"]
+
+
+def test_a_purge_during_a_sync_is_not_pushed_nor_a_repository_around_used(
+    north, remote, monkeypatch
+):
+    def push(self, files):
+        monkeypatch.setattr(remotes.Remote, "push", real)
+        north("forget", doomed["id"], "--purge")
+        return real(self, files)
+
+    git(north.home, "init", "--quiet")
+    doomed, real = north.save("The word is zorkmid"), remotes.Remote.push
+    monkeypatch.setenv("HOME", str(north.home))
+    monkeypatch.setattr(remotes.Remote, "push", push)
+    exchange.sync(str(remote))
+    assert "zorkmid" not in git(remote, "log", "--patch", "main")
+    assert not git(north.home, "for-each-ref")
 
 
 @pytest.mark.parametrize("writes", range(3))

@@ -89,7 +89,9 @@ def test_other_notes_are_another_base(north, south, learned):
     assert learned("scan")["pending"] == 0 and memories(learned) == ALL
 
 
-def test_a_lost_knowledge_folder_comes_back(north, learned):
+@pytest.mark.parametrize("order", ["add sync", "sync add"])
+def test_a_lost_knowledge_folder_comes_back(north, learned, order):
     shutil.rmtree(north.home / ".keep-learning")
-    learned.add(), north.sync()
+    for step in order.split():
+        learned.add() if step == "add" else north.sync()
     assert learned("scan")["pending"] == 0 and memories(learned) == ALL

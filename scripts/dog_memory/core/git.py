@@ -18,6 +18,7 @@ _REPOSITORY_VARIABLES = (
     "GIT_PREFIX",
 )
 _NO_DIALOGS = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
+_NO_PASSWORD = "dog asks for no password. Use an SSH key or a credential helper."
 
 
 def environment() -> dict[str, str]:
@@ -60,6 +61,7 @@ def require(folder: str, *arguments: str, timeout: float = 30.0, stdin: bytes = 
     if status:
         lines = (line for line in os.fsdecode(errors).splitlines() if not line.startswith("hint:"))
         cause = re.sub(r"://[^/ ]*@", "://", one_line(" ".join(lines)))
+        cause = cause.replace("terminal prompts disabled", _NO_PASSWORD)
         raise DogError(shorten(redact(cause)[0] or "git failed.", 300))
     return output
 

@@ -15,6 +15,7 @@ _SCHEMES = ("https", "http", "ssh", "git+ssh", "ssh+git", "git", "file")
 _OTHER_ADDRESSES = (
     (r"%20", " "),
     (r"//+", "/"),
+    (r"^([^/]+?)\.?/(?:~/)?", r"\1/"),
     (r"^(?:altssh\.)?([^/]+\.(?:com|org))(?:[-_]\w+)?/", r"\1/"),  # Also an alias for a second key.
     (r"^(?!gitlab)([^/]+)/(?:[^/]+/)?scm/([^/]+/[^/]+)$", r"\1/\2"),  # Bitbucket Server.
     (r"^vs-ssh\.visualstudio\.com/v3/", "dev.azure.com/"),

@@ -100,7 +100,8 @@ def note_arrival(folder: str, remotes: list[str]) -> None:
 def is_conflict_copy(folder: str) -> bool:
     """Whether a sync tool made it of another, to hold the other side of a conflict."""
     parent, name = os.path.split(folder)
-    original = re.sub(_COPY_MARK, "", name)
+    # OneDrive adds the computer's name, which among projects could be part of any name.
+    original = re.sub(_COPY_MARK + ("|-[A-Z].*" if parent == dog_home() else ""), "", name)
     is_marked = original != name and os.path.isdir(os.path.join(parent, original))
     return is_marked and read_claim(folder).get("name") != name
 

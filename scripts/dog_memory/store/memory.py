@@ -265,7 +265,8 @@ class Memory:
     def history(self, *, even_hidden: bool = False) -> list[tuple[Entries, Entry]]:
         """All that was replaced, forgotten or withdrawn, in the order in which it went.
 
-        Within a file that is the order of its lines. Only between files does the clock count.
+        Within a file that is the order of its lines. Only between files does the clock count,
+        and even there an entry is forgotten after it has moved from one to the other.
         """
         dated = []
         for place in self.places(PERSONAL):
@@ -274,7 +275,16 @@ class Memory:
                 latest = max(latest, as_text(entry.get("retired_ts")))
                 if even_hidden or place.source != KNOWLEDGE or not self._hides(entry):
                     dated.append((latest, place, entry))
-        return [(place, entry) for _, place, entry in sorted(dated, key=lambda each: each[0])]
+        dated.sort(key=lambda each: each[0])
+        last_of = {entry["id"]: at for at, (_, _, entry) in enumerate(dated)}
+        last_in_file = {(place, entry["id"]): entry for _, place, entry in dated}
+
+        def position(at: int) -> tuple[int, bool]:
+            _, place, entry = dated[at]
+            is_end = last_in_file[place, entry["id"]] is entry and entry.get("retired") != REPLACED
+            return last_of[entry["id"]] if is_end else at, is_end
+
+        return [dated[at][1:] for at in sorted(range(len(dated)), key=position)]
 
     def check(self, found: Sequence[Found], *, thorough: bool = False) -> None:
         """Give each its freshness. `thorough` looks for renames at any cost in time."""

@@ -18,6 +18,7 @@ from dog_memory.core.files import append_quickly, locked
 from dog_memory.core.remotes import is_same, masked_name, public_name, without_credentials
 from dog_memory.learnings.forget import erase
 from dog_memory.store import folders
+from dog_memory.store.bases import config_path
 from dog_memory.store.entry import as_list, as_text, entry_from, id_of
 from dog_memory.store.memory import STORE_NAME, revising
 from dog_memory.store.mirror import rewrite_lines
@@ -61,7 +62,9 @@ def sync(url: str) -> dict[str, int]:
 
 
 def _publish(remote: Remote, state: Value) -> _Exchange:
-    bases = state["bases"] if isinstance(state.get("bases"), dict) else {}
+    # A base that was lost with the list of bases was not removed by the user, so it comes back.
+    has_bases = isinstance(state.get("bases"), dict) and os.path.exists(config_path())
+    bases = state["bases"] if has_bases else {}
     for _ in range(_ATTEMPTS):
         files = remote.fetch()
         synced = as_list(state.get("synced")) if files and state.get("remote") == remote.url else []

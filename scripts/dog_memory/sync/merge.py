@@ -15,7 +15,15 @@ from typing import Any, NamedTuple
 
 from dog_memory.core import clock, jsonl
 from dog_memory.store.entries import FORGOTTEN, REPLACED
-from dog_memory.store.entry import VERSIONED, as_text, derive_id, lesson_of, without
+from dog_memory.store.entry import (
+    REPORTED,
+    VERSIONED,
+    as_text,
+    cited_files,
+    derive_id,
+    lesson_of,
+    without,
+)
 
 Value = dict[str, Any]
 Related = Callable[[str, str], bool]
@@ -44,6 +52,12 @@ class Record(NamedTuple):
     def lesson(self) -> str:
         """The same for versions of an entry that differ only in a pin, a date or the like."""
         return f"{self.first_id()} {lesson_of(self.value)}"
+
+    def content(self) -> str:
+        """What the user gave it, without what dog noted or guessed."""
+        said = without(REPORTED, without(VERSIONED, self.value))
+        said |= {"id": "", "files": cited_files(self.value), "files_guessed": False}
+        return json.dumps(said, sort_keys=True)
 
     def first_id(self) -> str:
         return as_text(self.value.get("conflicts_with")) or self.id
@@ -134,8 +148,10 @@ def merged(
             live.setdefault(line.version, line)
 
     ended = []
+    # The version that both started from is no news if both retired it within one second.
+    common = [line for line in history if line.version in synced]
     for news, side in ((my_news, mine), (their_news, theirs)):
-        lines = _of_ended_entries(news, side)
+        lines = _of_ended_entries(news, side, common)
         ended += lines
         # A pin or a confirmation does not save an entry that the other side forgot.
         folder_of, kept = {line.lesson(): line.folder for line in lines}, ids(side.live)
@@ -149,24 +165,34 @@ def merged(
     known, titles = ids([*live.values(), *ended]), {_title(line) for line in live.values()}
     orphans = versions(e for e in my_news if e.id not in known and _title(e) not in titles)
     live |= {line.version: line for line in theirs.live if line.version in orphans}
-    return _with_unique_ids(list(live.values()), history, are_related)
+
+    history += [live.pop(e.version).retired(REPLACED) for e in _repeats([*live.values()], theirs)]
+    return _with_unique_ids(Side(list(live.values()), history), common, are_related)
+
+
+def _repeats(live: list[Record], theirs: Side) -> list[Record]:
+    """What is new from this machine, but was saved or learned on another too."""
+    sent = ids(theirs.live + theirs.history)
+    new = [line for line in live if line.id not in sent]
+    titles = set(map(_title, new))
+    said = {e.folder + e.content() for e in live if e.id in sent and _title(e) in titles}
+    return [line for line in new if said and line.folder + line.content() in said]
 
 
 def _title(line: Record) -> tuple[str, str]:
     return line.folder, line.value["title"].casefold()
 
 
-def _of_ended_entries(news: list[Record], side: Side) -> list[Record]:
+def _of_ended_entries(news: list[Record], side: Side, common: list[Record]) -> list[Record]:
     """The lines of those entries that `side` has forgotten or withdrawn, and not restored."""
     last = {(line.folder, line.id): line for line in news}.values()
     ended = ids(line for line in last if line.value.get("retired") != REPLACED) - ids(side.live)
-    return [line for line in news if line.id in ended]
+    return [line for line in common + news if line.id in ended]
 
 
-def _with_unique_ids(
-    lines: list[Record], history: list[Record], are_related: Related
-) -> tuple[Side, int]:
-    """The first version keeps an id. Another gets a new one, or goes if it says the same."""
+def _with_unique_ids(side: Side, common: list[Record], are_related: Related) -> tuple[Side, int]:
+    """The first version keeps an id. Another gets a new one, unless one version can be both."""
+    (lines, history), starts = side, {line.id: line for line in common}
     holders: dict[str, list[Record]] = {}
     live, conflicts = [], 0
     for line in sorted(lines, key=lambda each: each.folder != GLOBAL_FOLDER):
@@ -175,9 +201,29 @@ def _with_unique_ids(
         if not rivals:
             namesakes.append(line)
             live.append(line)
-        elif without(VERSIONED, line.value) == without(VERSIONED, rivals[0].value):
+        elif line.content() == rivals[0].content():
             history.append(line.retired(REPLACED))
+        elif both := _combined(rivals[0], line, starts.get(line.id)):
+            history += [e.retired(REPLACED) for e in (rivals[0], line) if e.version != both.version]
+            live[live.index(rivals[0])] = namesakes[namesakes.index(rivals[0])] = both
         else:
             live.append(line.changed(id=line.id_in_a_conflict(), conflicts_with=line.first_id()))
             conflicts += 1
     return Side(live, history), conflicts
+
+
+def _combined(one: Record, other: Record, start: Record | None) -> Record | None:
+    """If either only pinned, unpinned or confirmed `start`: the other's edit, with that pin."""
+
+    def text(line: Record) -> str:
+        return line.folder + line.changed(pinned="").content()
+
+    by_date = sorted((one, other), key=lambda line: line.value["ts"])  # A confirmation is dated.
+    for slight, edit in (by_date, by_date[::-1]):
+        if start and text(slight) == text(start):
+            pin, value = slight.value.get("pinned"), dict(edit.value)
+            if bool(pin) != bool(start.value.get("pinned")):
+                value.pop("pinned", None)
+                value |= {"pinned": True} if pin else {}
+            return read_lines(jsonl.line_for(value), edit.folder)[0]
+    return None

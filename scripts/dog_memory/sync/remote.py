@@ -33,10 +33,10 @@ class Remote:
         self._scratch = scratch
         self._head = ""
         self._files: dict[str, bytes] = {}
-        self._git("init", "--quiet", "--template=")
 
     def fetch(self) -> dict[str, bytes]:
         """Its JSONL files by path."""
+        self._git("init", "--quiet", "--template=")
         refs = self._refs()
         if not refs:
             self._head, self._files = "", {}
@@ -50,7 +50,10 @@ class Remote:
         return dict(self._files)
 
     def push(self, files: dict[str, bytes]) -> bool:
-        """Replace `files`, deleting the empty ones. False if another machine pushed first."""
+        """Replace `files`, deleting the empty ones. False if another machine pushed first.
+
+        Also False if a purge has emptied the scratch folder, as `files` may hold its text.
+        """
         changes = {path: data for path, data in files.items() if data != self._files.get(path, b"")}
         if not self._head:
             changes[_ATTRIBUTES] = f"{_MARK}\n".encode()
@@ -63,11 +66,12 @@ class Remote:
             name = b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
             written = b'M 100644 inline "%s"\ndata %d\n%s\n' % (name, len(data), data)
             stream.append(written if data else b'D "%s"\n' % name)
-        self._git("fast-import", "--quiet", "--force", stdin=b"".join(stream))
         try:
+            self._git("fast-import", "--quiet", "--force", stdin=b"".join(stream))
             self._git("push", "--quiet", "--no-signed", "--", self.url, f"{_BRANCH}:{_BRANCH}")
         except DogError:
-            if self._refs().get(_BRANCH, "") == self._head:
+            is_whole = os.path.exists(os.path.join(self._scratch, ".git", "HEAD"))
+            if is_whole and self._refs().get(_BRANCH, "") == self._head:
                 raise
             return False
         return True
@@ -88,5 +92,6 @@ class Remote:
         return {path: answer.read(int(answer.readline().split()[2]) + 1)[:-1] for path in blobs}
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        command = ("-c", "maintenance.auto=false", "-c", "gc.auto=0", *arguments)
+        # Without --git-dir, git would go on to a repository around an emptied scratch folder.
+        command = ("--git-dir=.git", "-c", "maintenance.auto=false", "-c", "gc.auto=0", *arguments)
         return git.require(self._scratch, *command, timeout=_TRANSFER_SECONDS, stdin=stdin)
