@@ -113,18 +113,19 @@ def test_replay_follows_each_past_conversation(home, repo):
         ("Bash", {"command": "make check"}),
         ("Bash", {"command": "git commit -m two"}),
         ("Read", {"file_path": str(repo / "a.proto")}),
-        ("Write", {"file_path": str(repo / "a.proto"), "content": ""}),
+        ("Write", {"file_path": str(repo / "a.proto"), "content": "a\n  required b\nc"}),
         ("Bash", {"command": "git commit -m three"}),
     )
     triggers = [
         {"run": "git commit", "needs": "make check"},
         {"run": "git commit", "branch": "main"},
-        {"edit": "*.proto"},
+        {"edit": "*.proto", "adds": "required"},
         {"edit": "*.proto", "then": "make proto"},
     ]
     entries = [{"triggers": [each]} for each in triggers]
     results = replay(entries, find_project(str(repo)))
     assert [each.held for each in results] == [2, 0, 1, 1]
+    assert results[2].examples == ["Write a.proto: required b"]
     assert results[3].examples == ["(ended without what must follow) Write a.proto"]
     summary, first, second = results[0].lines()
     assert "would have held 2 of 6 calls" in summary
@@ -174,3 +175,12 @@ def test_the_documented_triggers_are_sound(page):
     prove(json.loads(blocks(page, "json")[0]), Project(str(ROOT)))
     for written in re.findall(r'`(\{"(?:run|edit)".*?\})`', text_of(page)):
         read(json.loads(written.replace("\\|", "|")))
+
+
+def test_an_expression_is_told_by_its_example():
+    adds = {"edit": "*.py", "adds": r"print\(", "wrong": {"path": "a.py", "text": "print(x)"}}
+    without = {"run": "git commit", "without": "^fix", "right": "git commit -m fix"}
+    assert in_words({"triggers": [adds, without]}) == [
+        "Stops a change to `*.py` that adds text as in `print(x)`.",
+        "Stops `git commit`, unless it has text as in `git commit -m fix`.",
+    ]

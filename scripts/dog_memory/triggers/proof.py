@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from dog_memory.core.project import Project
     from dog_memory.session.transcript import ToolCall
     from dog_memory.store.entry import Entry
-    from dog_memory.triggers.matching import Fields
+    from dog_memory.triggers.matching import Fields, Fired
 
 _MOST_SHOWN = 5
 _MISSES = {
@@ -161,11 +161,22 @@ def _replay_conversation(
         subject = f"{past.tool} {call.changes[0].path}" if is_edit else past.subject
         for each in replays:
             each.calls += 1
-            if firing(each.triggers, call, history):
-                each.note(subject)
+            if fired := firing(each.triggers, call, history):
+                each.note(subject + _added_line(fired) if is_edit else subject)
         if past.outcome == "worked" or (past.outcome == "failed" and past.tool in SHELL_TOOLS):
             history.take(events_of(call, triggers, past.outcome == "worked"))
             owing = {key: owing.get(key, subject) for key in history.owed}
     for each in replays:
         for subject in {owing[trigger.key] for trigger in each.triggers if trigger.key in owing}:
             each.note(f"(ended without what must follow) {subject}")
+
+
+def _added_line(fired: Fired) -> str:
+    """The line of an edit that a trigger's `adds` is found in, so that the hold can be judged."""
+    for trigger, (change, *_) in fired.items():
+        for expression in trigger.fields.get("adds", ()):
+            if found := re.search(expression, change.new, re.M):
+                start = change.new.rfind("\n", 0, found.end() - 1) + 1
+                line, _, _ = change.new[start:].partition("\n")
+                return f": {line}"
+    return ""

@@ -21,14 +21,14 @@ _KEYS = {
     "run": {
         "run": "Stops {}",
         "branch": " on the branch {}",
-        "with": " when an argument matches {}",
-        "without": ", unless an argument matches {}",
+        "with": " with text {}",
+        "without": ", unless it has text {}",
         "needs": " until {} has passed",
         "unless": ", except with {}",
     },
     "edit": {
         "edit": "Stops a change to {}",
-        "adds": " that adds text matching {}",
+        "adds": " that adds text {}",
         "unless": ", except in {}",
         "then": ", reminds the agent to run {}",
         "also": ", reminds the agent to change {} too",
@@ -145,9 +145,18 @@ def advice_for(fields: Fields) -> list[str]:
 
 
 def _named(fields: Fields, key: str) -> str:
+    if key in EXPRESSIONS:  # An example says more to a person than the expression does.
+        example = fields.get("right" if key == "without" else "wrong", [""])[0]
+        if key == "adds":
+            example = example.get("text") if isinstance(example, dict) else ""
+        return f"as in {_quoted([example])}" if example else f"matching {_quoted(fields[key])}"
     texts = fields[key].split("|") if key == "branch" else fields[key]
     if _is_command(kind_of(fields), key):  # Each pattern's first spelling comes before any second.
         texts = [text for row in zip_longest(*map(_spellings, texts)) for text in row if text]
+    return _quoted(texts)
+
+
+def _quoted(texts: list[str]) -> str:
     quoted = [shorten(f"`{one_line(text)}", 70) + "`" for text in texts]
     return _either(fit(quoted, most=4, total=len(quoted), more="the like"))
 
