@@ -342,3 +342,8 @@ def test_pinning_changes_nothing_but_the_pin(dog, repo):
     assert "Already pinned" in dog("pin", entry["id"]).stdout
     dog("unpin", entry["id"])
     assert entries_in(store_of()) == [entry]
+
+
+def test_a_new_learning_cannot_take_the_id_of_a_global_one(dog):
+    entry = dog.save("For all projects", scope="global")
+    assert dog.save("Another", id=entry["id"])["id"] != entry["id"]

@@ -109,6 +109,7 @@ def test_a_purge_leaves_the_text_in_no_byte_of_the_home(dog, home, entry, forgot
     inbox = home / ".dog/inbox"
     add_lines(inbox / "whole.json", LATER)
     add_lines(inbox / "folder/cues.json", {"replaces": entry.id, "cues": ["numbatix"]})
+    add_lines(inbox / "short.json", {"replaces": entry.id[:5], "cues": ["numbatix"]})
     (inbox / "escaped.json").write_text(json.dumps({"body": BODY}))
     entry.store.with_name(f".{entry.store.name}.1.dog-tmp").write_text(TITLE)
     with entry.store.open("a") as store:

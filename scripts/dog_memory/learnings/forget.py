@@ -183,7 +183,9 @@ class Purge:
             if not isinstance(value, dict):
                 return value
             given = {as_text(value.get(key)).strip() for key in ("title", "body")} - {""}
-            if self.id in (value.get("id"), value.get("replaces")) or set() < given <= self._texts:
+            start = as_text(value.get("replaces")).strip()
+            is_update = len(start) >= SHORTEST_ID_PREFIX and self.id.startswith(start)
+            if is_update or self.id in (value.get("id"), start) or set() < given <= self._texts:
                 return None
             return {key: spared(each) for key, each in value.items()}
 

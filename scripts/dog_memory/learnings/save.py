@@ -141,6 +141,9 @@ def _prepare(memory: Memory, drafts: object) -> list[Saving]:
         try:
             draft = Draft(value, may_keep_secrets=True)
             old = memory.require(draft.replaces) if draft.replaces else None
+            namesake = "id" in draft.fields and not old and memory.get(str(draft.fields["id"]))
+            if namesake and namesake.source in (GLOBAL, KNOWLEDGE):  # It would be hidden.
+                del draft.fields["id"]
             if draft.fields.get("triggers"):
                 draft.prove(memory.project, old.entry if old else {})
             savings.append(Saving(draft, completer, old))
