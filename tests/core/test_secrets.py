@@ -71,6 +71,7 @@ IN_CONTEXT = [
     ("mongosh -u app -p {} shop", "hunter2"),
     ('password: str = "{}"', "hunter2"),
     *(("DB_PASSWORD={} make", each) for each in ("ab,Xk29dk", "Xk29dk;3ls", "ab(Xk29", "a(X)k29")),
+    ("PASSWORD={}) now", "hunter2(Xk29"),
     ("Pwd={};User Id=app", "Tr0u,b4dor"),
     ("redis-cli -h cache -a {} ping", "hunter2"),
     ("tool --password {} --verbose", "hunter2"),

@@ -108,8 +108,8 @@ _DESCRIPTION = r"""(?ix) (/|[a-z]:\\|arn:|\w+://).* | true|false|none|null|undef
     | (\w+-)?(base|sha|md|argon|pbkdf|utf|oauth|aes|rsa|rfc|sm|[hre]s|ed|hmac|uuid|u?int)
       -?v?\d[\d.]*(id|url)?(-\w+)* | (\#|0x)[\da-f]{1,8}"""
 # Its bracket closes, or its arguments go on in the next line.
-_CALL = r"""(?mx) ([A-Za-z_@][A-Za-z_.:?]*(\.\w+)? | [a-z]+\d+(\.\w+)? | b64\w+) [(\[<]
-    .{0,500}? ([)\]>](?!\w) | (?<=[(\[{,'"])\r?$)"""
+_CALL = r"""(?mx) ([A-Za-z_@][A-Za-z_.:?]*(\.\w+)? | (base|b|sha|md|argon)\d[\w.]*)
+    [(\[<] .{0,500}? ([)\]>](?!\w) | (?<=[(\[{,'"])\r?$)"""
 # A value with such a word in it names a secret or speaks of one: eos_token, "Forgot password?".
 _NAMING = r"(?:(?<![a-z])|(?=[A-Z]))(?i:token|key|secret|password|credential)s?\d?(?![a-z\d])"
 # One part of a name: word, WORD or camelCaseWords, with short numbers; or a number and its unit.
