@@ -57,6 +57,20 @@ def test_a_note_that_one_machine_lacks_is_withdrawn_only_there(north, south, lea
     assert memories(learned) == memories(copy) == ALL
 
 
+def test_an_edit_and_a_move_that_arrive_late_are_not_paid_for(north, south, learned, copy):
+    def change(notes):
+        (notes.folder / "roses.md").rename(notes.folder / "garden.md")
+        return notes.write({"locks.md": "# locks\n\nRewritten.\n"})
+
+    copy.add(), south.sync(), copy("scan")
+    assert change(learned).learn() == ["locks.md"]
+    for _ in range(2):
+        north.sync(), south.sync()
+        assert copy("scan")["pending"] == learned("scan")["pending"] == 0
+    assert change(copy)("scan")["pending"] == 0
+    assert memories(copy) == memories(learned) == ALL
+
+
 def test_a_base_that_is_removed_here_stays_there(north, south, learned, copy):
     copy.add(), south.sync()
     south("kb", "remove", copy.folder, "--purge")

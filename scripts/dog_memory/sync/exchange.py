@@ -56,7 +56,7 @@ def sync(url: str) -> dict[str, int]:
             for entry_id in sorted(sent.purged_there):
                 erase(entry_id)
             received = _Exchange(sent.merged_files(), sent.synced, sent.notes.names).take_in()
-        synced = sorted(versions(sent.merged.live + sent.summaries))
+        synced = sorted(versions(sent.merged.live + sent.summaries + sent.my_summaries))
         jsonl.write_json(state_file, {"remote": url, "bases": sent.notes.names, "synced": synced})
     return sent.counts | {"received": received}
 
@@ -116,7 +116,8 @@ class _Exchange:
 
         theirs, summaries = self._their_entries(), self._read(_SUMMARIES, "", _summary)
         self.notes = TravellingNotes(summaries, versions(theirs.live + theirs.history), names)
-        self.summaries = self.notes.merged_summaries(self._index.lines, synced)
+        self.my_summaries = self.notes.outward(self._index.lines)
+        self.summaries = self.notes.merged_summaries(self.my_summaries, synced)
 
         # A side that has seen a purge and still has the id has used it again.
         mine, their_purges = self._my_entries(), self._read(_PURGED, "", _purge)

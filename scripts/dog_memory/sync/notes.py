@@ -8,14 +8,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
+from itertools import chain
 
+from dog_memory.core.files import append_durably, locked
+from dog_memory.core.jsonl import line_for
+from dog_memory.core.paths import knowledge_home, lock_path
+from dog_memory.kb.changes import gone_files
 from dog_memory.kb.memories import LOST_FILES
 from dog_memory.kb.registry import holds
-from dog_memory.store.bases import LOCATION, registered
+from dog_memory.store.bases import LOCATION, Base, registered
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_list, as_text
 from dog_memory.sync.merge import Record, Side, versions
 
+ByNote = dict[tuple[str, str], list[Record]]
 _NAME_START = "synced:"
 
 
@@ -57,7 +63,7 @@ class TravellingNotes:
             return is_changed, max(as_text(line.value.get("ts")) for line in parts), len(parts)
 
         notes = _by_note(self._theirs)
-        for key, parts in _by_note(self.outward(here)).items():
+        for key, parts in _by_note(here).items():
             notes[key] = max(notes.get(key, parts), parts, key=rank)
         return [line for parts in notes.values() for line in parts]
 
@@ -73,8 +79,11 @@ class TravellingNotes:
             return not os.path.exists(base.file(path)) or base.leaves_out(path)
 
         present = versions(here)
-        wanted = [line for line in self._inward(merged) if not is_dropped(line)]
-        return [*filter(self._stays, here), *wanted]
+        wanted = _by_note([line for line in self._inward(merged) if not is_dropped(line)])
+        own = _by_note([line for line in here if not self._stays(line)])
+        for base in self._bases.values():
+            _put_early_ones_aside(base, wanted, own)
+        return [*filter(self._stays, here), *chain(*wanted.values())]
 
     def _stays(self, line: Record) -> bool:
         value, path = line.value, as_text(line.value.get("base"))
@@ -93,12 +102,35 @@ class TravellingNotes:
         return _renamed(wanted, self._paths)
 
 
+def _put_early_ones_aside(base: Base, wanted: ByNote, own: ByNote) -> None:
+    """The summary of an edit or a move that has not reached this folder waits, like that of a note
+    that is gone, until a scan finds it. So the note as it is here is not learned again.
+    """
+    hashes = {path: _hash(parts) for (place, path), parts in own.items() if place == base.path}
+    paths, file = {content: path for path, content in hashes.items()}, base.state_path("gone.jsonl")
+    early = []
+    for (place, path), parts in wanted.items():
+        local = path if path in hashes else paths.get(_hash(parts))
+        is_other = place == base.path and hashes.get(path) != _hash(parts)
+        if is_other and local and holds(base, {local: hashes[local]}):
+            early.append({"path": path, "hash": _hash(parts), "records": [e.value for e in parts]})
+            wanted[place, path] = own.get((place, path), [])
+    with locked(lock_path(knowledge_home("index.jsonl"))):
+        known = set(map(line_for, gone_files(file))) if early else set()
+        if new := [line for line in map(line_for, early) if line not in known]:
+            append_durably(file, b"".join(new))
+
+
+def _hash(parts: list[Record]) -> str:
+    return as_text(parts[0].value.get("hash"))
+
+
 def _renamed(lines: list[Record], bases: dict[str, str]) -> list[Record]:
     named = ((line, bases.get(as_text(line.value.get("base")))) for line in lines)
     return [line.changed(base=base) if base else line for line, base in named]
 
 
-def _by_note(summaries: list[Record]) -> dict[tuple[str, str], list[Record]]:
+def _by_note(summaries: list[Record]) -> ByNote:
     """For each base and path, the parts of the version that was learned last."""
     notes: dict[tuple[str, str], dict[str, Record]] = {}
     for line in summaries:
