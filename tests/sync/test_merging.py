@@ -138,6 +138,22 @@ def test_a_pin_joins_a_correction_or_a_confirmation(north, south, in_step, edit)
     assert north.entries()[0]["pinned"] and north.entries()[0]["ts"] > entry["ts"]
 
 
+def test_a_move_to_all_projects_joins_a_correction(north, south, in_step):
+    entry = north.save("The port is 4000")
+    in_step()
+    north.edit(entry["id"], scope="global"), south.edit(entry["id"], title="The port is 4100")
+    assert in_step() == ["The port is 4100"] and south.json("search")[0]["source"] == "global"
+
+
+def test_a_pin_joins_no_edit_that_began_from_another_version(north, south, in_step):
+    entry = north.save("The port is 4000")
+    in_step()
+    south.edit(entry["id"], title="The port is 4100"), south.sync()
+    north.edit(entry["id"], title="The port is 4200", scope="global"), north.sync()
+    south("pin", entry["id"])
+    assert in_step() == ["The port is 4100", "The port is 4200"]
+
+
 def test_a_pin_in_the_same_second_does_not_bring_back_an_earlier_version(north, south, in_step):
     entry = north.save("The port is 4000")
     in_step()

@@ -148,8 +148,9 @@ def merged(
             live.setdefault(line.version, line)
 
     ended = []
-    # The version that both started from is no news if both retired it within one second.
-    common = [line for line in history if line.version in synced]
+    # The versions that both sides started from, and both have retired.
+    left = set(synced) - versions(mine.live + theirs.live)
+    common = [line for line in history if line.version in left]
     for news, side in ((my_news, mine), (their_news, theirs)):
         lines = _of_ended_entries(news, side, common)
         ended += lines
@@ -184,7 +185,10 @@ def _title(line: Record) -> tuple[str, str]:
 
 
 def _of_ended_entries(news: list[Record], side: Side, common: list[Record]) -> list[Record]:
-    """The lines of those entries that `side` has forgotten or withdrawn, and not restored."""
+    """The lines of those entries that `side` has forgotten or withdrawn, and not restored.
+
+    A `common` version is no news if both sides retired it within one second.
+    """
     last = {(line.folder, line.id): line for line in news}.values()
     ended = ids(line for line in last if line.value.get("retired") != REPLACED) - ids(side.live)
     return [line for line in common + news if line.id in ended]
@@ -213,17 +217,14 @@ def _with_unique_ids(side: Side, common: list[Record], are_related: Related) -> 
 
 
 def _combined(one: Record, other: Record, start: Record | None) -> Record | None:
-    """If either only pinned, unpinned or confirmed `start`: the other's edit, with that pin."""
-
-    def text(line: Record) -> str:
-        return line.folder + line.changed(pinned="").content()
-
+    """If either only pinned, moved or confirmed `start`: the other's edit, so pinned and moved."""
     by_date = sorted((one, other), key=lambda line: line.value["ts"])  # A confirmation is dated.
     for slight, edit in (by_date, by_date[::-1]):
-        if start and text(slight) == text(start):
+        if start and slight.changed(pinned="").content() == start.changed(pinned="").content():
             pin, value = slight.value.get("pinned"), dict(edit.value)
             if bool(pin) != bool(start.value.get("pinned")):
                 value.pop("pinned", None)
                 value |= {"pinned": True} if pin else {}
-            return read_lines(jsonl.line_for(value), edit.folder)[0]
+            folder = edit.folder if slight.folder == start.folder else slight.folder
+            return read_lines(jsonl.line_for(value), folder)[0]
     return None
