@@ -282,7 +282,7 @@ def test_a_purge_takes_second_lines_with_its_id_and_its_lines_in_copies(dog, hom
 
     assert files_holding(home, "zebrafax") == [] and dog.titles() == ["Stays"]
     assert all(json.loads(store.with_name(name).read_text()) == other for name in names)
-    assert json.loads((home / ".dog/purged.jsonl").read_text()).keys() == {"id", "ts"}
+    assert json.loads((home / ".dog/purged.jsonl").read_text()).keys() <= {"id", "ts", "remotes"}
 
 
 def test_a_purge_names_copies_in_places_that_it_does_not_change(dog, home, repo):
@@ -300,5 +300,5 @@ def test_a_purge_from_another_machine_needs_no_project(dog, home):
         "-",
         stdin=[{"replaces": doomed["id"], **LATER, "scope": "global"}, {"body": "Stays"}],
     )
-    erase("unknown"), erase(doomed["id"])
+    erase({"id": "unknown"}), erase({"id": doomed["id"]})
     assert files_holding(home, "zebrafax") == [] and dog.titles() == ["Stays"]

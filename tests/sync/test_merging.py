@@ -108,6 +108,13 @@ def test_a_purge_takes_an_edit_that_it_had_not_seen_but_no_other_projects(north,
     assert north.titles(cwd=other) == south.titles(cwd=other) == ["Unrelated"]
 
 
+def test_a_purge_spares_a_copy_that_another_project_has_not_sent_yet(north, south, in_step):
+    other, entry = make_repo(south.home / "other", "https://host/other"), north.save("Say zorkmid")
+    in_step()
+    south("import", south.store, cwd=other), north("forget", entry["id"], "--purge")
+    assert in_step() == [] and south.titles(cwd=other) == ["Say zorkmid"]
+
+
 def test_a_version_stays_if_its_successor_was_lost_before_it_travelled(north, south, in_step):
     entry = north.save("The port is 4000")
     in_step()

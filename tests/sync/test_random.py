@@ -136,7 +136,7 @@ class World:
 
     def purge(self, _, entry):
         self.add(self.home / ".dog/purged.jsonl", {"id": entry["id"], "ts": clock.now()})
-        erase(entry["id"])
+        erase({"id": entry["id"]})
         self.purged.add(self.origin[entry["title"]])
         self.erased.add(entry["id"])
 

@@ -5,14 +5,25 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+from itertools import chain
 
 from dog_memory.core import clock, failures, files, git, inbox, jsonl, paths
 from dog_memory.core.errors import DogError, remedy
+from dog_memory.core.remotes import is_same
 from dog_memory.core.text import counted, decode, fit
 from dog_memory.learnings.display import copies_of, quoted, shown_path
 from dog_memory.store import folders
 from dog_memory.store.entries import FORGOTTEN, WITHDRAWN, Entries
-from dog_memory.store.entry import OTHER, TEAM, as_text, derive_id, entry_from, id_of, lesson_of
+from dog_memory.store.entry import (
+    OTHER,
+    TEAM,
+    as_list,
+    as_text,
+    derive_id,
+    entry_from,
+    id_of,
+    lesson_of,
+)
 from dog_memory.store.memory import (
     PERSONAL,
     SHORTEST_ID_PREFIX,
@@ -106,10 +117,19 @@ def purgeable(memory: Memory, entry_id: str) -> Purge:
     return Purge([live.entry, *(entry for raw, entry in lines if raw != live.raw), *past[::-1]])
 
 
-def erase(entry_id: str) -> None:
-    """Repeat a purge that was made on another machine, in every store but the team's."""
+def reaches(purge: Entry, remotes: list[str]) -> bool:
+    """Whether a line of purged.jsonl is about a store with these `remotes`. In doubt it is."""
+    theirs = as_list(purge.get("remotes"))
+    return not (theirs and remotes) or any(is_same(one, two) for one in theirs for two in remotes)
+
+
+def erase(purge: Entry) -> None:
+    """Repeat a purge that was made on another machine, except in the team's store."""
     with revising():
-        held = {place: some for place in _all_stores() if (some := _versions_in(place, entry_id))}
+        places = (place for place in _all_stores() if reaches(purge, _remotes_of(place)))
+        held = {
+            place: some for place in places if (some := _versions_in(place, as_text(purge["id"])))
+        }
         if held:
             Purge([entry for some in held.values() for entry in some]).erase_from(list(held))
 
@@ -136,15 +156,17 @@ class Purge:
     def run(self, memory: Memory) -> list[str]:
         """Erase it from every file of dog's that the project sees, and say where it lives on."""
         team, listed = memory.team, paths.purged_path()
+        places, record = memory.places(PERSONAL), {"id": self.id, "ts": clock.now()}
+        remotes = [_remotes_of(place) for place in places if _versions_in(place, self.id)]
+        of_project = {"remotes": list(chain(*remotes))} if remotes and all(remotes) else {}
         with files.locked(paths.lock_path(listed)):
-            files.append_durably(listed, jsonl.line_for({"id": self.id, "ts": clock.now()}))
+            files.append_durably(listed, jsonl.line_for(record | of_project))
         if not team.is_linked():
             files.remove_leftovers_in(team.path)
             files.remove_leftovers_in(os.path.dirname(team.path))
         is_shared = self.id in team.ids() and not os.path.isdir(team.file_of(self.id))
         was_shared = is_shared and files.remove(team.file_of(self.id))
         team.index.close()
-        places = memory.places(PERSONAL)
         if _versions_in(memory.of_all_projects, self.id):  # It may have come from another project.
             others = (place for place in memory.of_other_projects() if _versions_in(place, self.id))
             places[:0] = [place for place in others if not place.with_id(self.id)]
@@ -264,6 +286,10 @@ def _all_stores() -> list[Entries]:
     stores = [os.path.join(home, STORE_NAME) for home in homes]
     stores.append(paths.knowledge_home("memory.jsonl"))
     return [Entries(path, OTHER) for path in stores if os.path.exists(path)]
+
+
+def _remotes_of(place: Entries) -> list[str]:
+    return folders.remotes_in(folders.read_claim(os.path.dirname(place.path)))
 
 
 def _versions_in(place: Entries, entry_id: str) -> list[Entry]:

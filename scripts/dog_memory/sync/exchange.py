@@ -16,7 +16,7 @@ from dog_memory.core import clock, jsonl, paths
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import append_quickly, locked
 from dog_memory.core.remotes import is_same, masked_name, public_name, without_credentials
-from dog_memory.learnings.forget import erase
+from dog_memory.learnings.forget import erase, reaches
 from dog_memory.store import folders
 from dog_memory.store.bases import config_path
 from dog_memory.store.entry import as_list, as_text, entry_from, id_of
@@ -53,8 +53,8 @@ def sync(url: str) -> dict[str, int]:
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
         with revising():
-            for entry_id in sorted(sent.purged_there):
-                erase(entry_id)
+            for purge in sent.purged_there:
+                erase(purge.value)
             received = _Exchange(sent.merged_files(), sent.synced, sent.notes.names).take_in()
         synced = sorted(versions(sent.merged.live + sent.summaries + sent.my_summaries))
         jsonl.write_json(state_file, {"remote": url, "bases": sent.notes.names, "synced": synced})
@@ -121,11 +121,11 @@ class _Exchange:
 
         # A side that has seen a purge and still has the id has used it again.
         mine, their_purges = self._my_entries(), self._read(_PURGED, "", _purge)
-        self.purged_there = merge.ids(merge.unseen(their_purges, self._purges.lines))
+        self.purged_there = merge.unseen(their_purges, self._purges.lines)
         purges = _with_unseen_edits(merge.unseen(self._purges.lines, their_purges), mine, theirs)
         self._all_purges = their_purges + purges
 
-        sides = _without(self.purged_there, mine), _without(merge.ids(purges), theirs)
+        sides = self._without(self.purged_there, mine), self._without(purges, theirs)
         self.merged, conflicts = merge.merged(*sides, synced, self._are_related)
         self.counts = {
             "sent": merge.changes(theirs.live, self.merged.live),
@@ -187,6 +187,13 @@ class _Exchange:
     def _read(self, path: str, folder: str, parse: Callable[[Value], Value | None]) -> list[Record]:
         return [line for line in read_lines(self.files.get(path, b""), folder, parse) if line.value]
 
+    def _without(self, purges: list[Record], side: Side) -> Side:
+        def is_kept(line: Record) -> bool:
+            ids, remotes = (line.id, line.id_in_a_conflict()), self._remotes.get(line.folder, [])
+            return not any(each.id in ids and reaches(each.value, remotes) for each in purges)
+
+        return side.only(is_kept) if purges else side
+
     def _are_related(self, name: str, other: str) -> bool:
         one, two = (self._remotes.get(each, []) for each in (name, other))
         return name == other or GLOBAL_FOLDER in (name, other) or _share_a_remote(one, two)
@@ -224,10 +231,6 @@ def _with_unseen_edits(purges: list[Record], mine: Side, theirs: Side) -> list[R
             purged.add(line.id)
             purges += read_lines(jsonl.line_for({"id": line.id, "ts": clock.now()}))
     return purges
-
-
-def _without(purged: set[str], side: Side) -> Side:
-    return side.only(lambda line: not purged or not purged & {line.id, line.id_in_a_conflict()})
 
 
 def _pair_folders(files: dict[str, bytes]) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
