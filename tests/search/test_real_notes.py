@@ -1,6 +1,5 @@
 """Quality on real notes does not fall below what docs/benchmarks.md reports."""
 
-import statistics
 
 import pytest
 
@@ -27,8 +26,8 @@ def test_the_prompt_hook_recalls_and_otherwise_stays_silent():
 def test_real_tasks_are_helped_and_other_projects_prompts_get_nothing():
     with place() as here:
         rates = tasks.task_rates(here)
-        assert rates["title"][0] >= 0.60 and rates["full"][0] >= 0.70, rates
-        assert statistics.mean(helpful for _, helpful in rates.values()) >= 0.40, rates
+        assert rates["title"][0] >= 0.60 and rates["full"][0] >= 0.75, rates
+        assert min(helpful for _, helpful in rates.values()) >= 0.40, rates
         assert tasks.silence(here) >= 0.92
 
 

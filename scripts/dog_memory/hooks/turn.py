@@ -23,11 +23,11 @@ def on_prompt(event: Event) -> None:
     from dog_memory.session.prompts import typed_text
 
     typed = typed_text(event.text("prompt"))
-    if not typed:
+    if not typed and event.text("prompt").strip():  # A picture alone is the user's too.
         event.turn().append(ConversationLog(event, "web-of-agents", shared=True).keys())
         return
     event.turn().clear()
-    if typed.split(maxsplit=1)[0] == "/dog:learn":
+    if typed.split(maxsplit=1)[:1] == ["/dog:learn"]:
         event.turn().append(["learn"])
 
 

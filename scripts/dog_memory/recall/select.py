@@ -159,13 +159,19 @@ def to_give(memory: Memory, found: Iterable[Found], most: int, known: list[str])
 
 def attach_later(memory: Memory, items: Sequence[Item], sources: Sequence[str] = LESSONS) -> None:
     """Give each lesson the newest one on its subject that may overturn it."""
-    titles = {item: set(terms(item.title())) for item in items if item.found.source in LESSONS}
-    change = set(map(stem, _WORDS_OF_CHANGE if titles else ()))
+    lessons = {(i.found.place.index, i.found.row): i for i in items if i.found.source in sources}
+    change = set(map(stem, _WORDS_OF_CHANGE if lessons else ()))
     rivals: dict[tuple[object, int], list[Item]] = {}
 
     def choose(among: list[Selection]) -> Iterator[Candidate]:
         """Those that share a rare word with a title, and say the same or tell of a change."""
-        holders = frequencies([each.index for each in among], set().union(*titles.values()))
+        indexes = [each.index for each in among]
+        titles = {
+            lessons[index, row]: set(title.split())
+            for index in indexes
+            for row, title, *_ in index.documents([row for of, row in lessons if of is index])
+        }
+        holders = frequencies(indexes, set().union(*titles.values()))
         rare = {term for term, count in holders.items() if 1 < count <= _MOST_ON_A_SUBJECT}
         about = {term: [item for item in titles if term in titles[item]] for term in rare}
         for selection in among:
@@ -173,7 +179,7 @@ def attach_later(memory: Memory, items: Sequence[Item], sources: Sequence[str] =
                 heading = set(title.split())
                 opening = heading.union(body.split(None, _OPENING_TERMS)[:_OPENING_TERMS])
                 for item in {item for term in opening & rare for item in about[term]}:
-                    if (item.found.place.index, item.found.row) == (selection.index, row):
+                    if item is lessons.get((selection.index, row)):
                         continue
                     is_alike = 4 * len(titles[item] & heading) >= len(titles[item]) + len(heading)
                     if is_alike or (
@@ -182,7 +188,7 @@ def attach_later(memory: Memory, items: Sequence[Item], sources: Sequence[str] =
                         rivals.setdefault((selection.index, row), []).append(item)
                         yield Candidate(selection, row)
 
-    found = memory.relevant(lambda among: list(choose(among)), sources) if titles else []
+    found = memory.relevant(lambda among: list(choose(among)), sources) if lessons else []
     for rival in sorted(found, key=lambda each: (each.saved, each.row)):
         for item in rivals[rival.place.index, rival.row]:
             if (rival.saved, rival.row) > (item.found.saved, item.found.row):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 from dog_memory.search.index import FIELDS, Index, frequencies
@@ -19,7 +20,7 @@ RESPELLED = 0.8  # A short form, two words written as one, or a typo put right.
 SYNONYM = 0.5
 SINGLE_CHARACTER = 0.3
 FILLER_WORTH = 0.75
-STRESS = 3  # How many times a stressed word counts.
+STRESS = 3  # How many more mentions a word of a heading counts for.
 # A CJK word is counted several times over, in pairs and singly.
 UNSPACED_WORTH = 0.6
 # Under 1, so that one rare word that is beside the point does not outweigh several apt ones.
@@ -42,6 +43,7 @@ class Concept:
         # A character of a longer CJK word adds to a score, but does not make a match.
         self.selects = True
         self.is_corrected = False
+        self.stress = 1.0
         self.holders = 0
         self.rarity = 0.0
 
@@ -54,7 +56,7 @@ class Query:
 
     `corrects` is for a search that was asked for: it allows for typos, and takes more time in a
     large index. `is_literal` looks only for the text's rarest words, as they are.
-    The words of `stressed`, such as a long text's heading, count several times.
+    A long text gives its `heading`. Then words count for more if they recur, or stand in that.
     """
 
     def __init__(
@@ -64,7 +66,7 @@ class Query:
         *,
         corrects: bool = True,
         is_literal: bool = False,
-        stressed: str = "",
+        heading: str = "",
     ) -> None:
         if len(text) > MAX_CHARACTERS:  # People put the question before or after what they paste.
             text = f"{text[: MAX_CHARACTERS // 2]} {text[-MAX_CHARACTERS // 2 :]}"
@@ -92,9 +94,10 @@ class Query:
         if corrects and not is_literal:
             for concept in self._misspelled()[:_MAX_CORRECTED_WORDS]:
                 self._correct(concept)
-        stressed_terms = set(terms(stressed))
+        mentions = Counter(self.sequence + terms(heading) * STRESS if heading else ())
         for concept in self.all_concepts:
-            self._weigh(concept, STRESS if concept.term in stressed_terms else 1)
+            concept.stress = math.sqrt(mentions[concept.term] or 1)
+            self._weigh(concept)
         known = [concept for concept in self.all_concepts if concept.weights]
         self.concepts = sorted(known, key=lambda c: (not c.selects, -c.rarity))[:MAX_CONCEPTS]
 
@@ -138,14 +141,14 @@ class Query:
             concept.accept(term, RESPELLED)
             concept.is_corrected = True
 
-    def _weigh(self, concept: Concept, stress: int) -> None:
+    def _weigh(self, concept: Concept) -> None:
         known = concept.weights.keys() & self.frequency.keys()
         concept.weights = {term: concept.weights[term] for term in sorted(known)}
         most = max(map(self.frequency.__getitem__, known), default=0)
         concept.holders = self.frequency.get(concept.term, most)
         worth = FILLER_WORTH if concept.kind == FILLER else 1
         worth *= UNSPACED_WORTH if is_unspaced(concept.term[0]) else 1
-        concept.rarity = self.rarity_of(concept.holders) * worth * stress
+        concept.rarity = self.rarity_of(concept.holders) * worth * concept.stress
 
 
 def _concepts(spelled: list[tuple[str, str]], folded: str, rephrases: bool) -> list[Concept]:

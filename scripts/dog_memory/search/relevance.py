@@ -16,13 +16,13 @@ from dog_memory.search.lexicon import FILLER, TELLING
 from dog_memory.search.query import Concept, Query
 from dog_memory.search.rank import Hit, rank
 
-# Choose these on the even lines of the benchmarks' data, and judge them on the odd lines.
-BAR = 0.42
+# These were chosen on the benchmarks' data, so judge a change on other data.
+BAR = 0.44
 EVERYDAY_WORD = 1 / 3  # Beside 1 for a telling word.
 UNSEEN_WORDS = 4  # Added to every text, so that one shared word is seldom enough.
 UNSEEN_DOCUMENTS = 100  # Without them, every word of a small store looks rare or universal.
-# The bar rises with the chances of a match: more documents, cues, a second try, an error's jargon.
-STORE_SIZE_POWER, CAUTION = 0.05, 1.25
+# The bar rises with the chances of a match: more documents, cues, a long text, an error's jargon.
+STORE_SIZE_POWER, CAUTION = 0.05, 1.15
 # It falls for a text on the store's subject, which shows in telling words that many documents hold.
 SHARE_OF_A_SUBJECT, SUBJECT_RELIEF = 0.2, 3
 
@@ -50,11 +50,12 @@ def clearly_relevant(among: Sequence[Selection], text: str, caution: float = 1) 
 def shares_of_bar(among: Sequence[Selection], text: str, caution: float = 1) -> dict[Hit, float]:
     """The best matches, each with its evidence over its bar. A long text's ends get a new try."""
     ends, indexes = _ends_of(text), [selection.index for selection in among]
-    whole = Query(text, indexes, corrects=False, stressed=ends[0] if ends else "")
+    whole = Query(text, indexes, corrects=False, heading=ends[0] if ends else "")
+    caution *= CAUTION if ends else 1
     shares = _judged(among, whole, caution)
     if all(share < 1 for share in shares.values()):
         for end in ends:
-            alone = _judged(among, Query(end, indexes, corrects=False), caution * CAUTION)
+            alone = _judged(among, Query(end, indexes, corrects=False), caution)
             shares |= {hit: share for hit, share in alone.items() if share >= 1}
     return shares
 
@@ -85,7 +86,7 @@ def _judged(among: Sequence[Selection], query: Query, caution: float) -> dict[Hi
 
 def _weight(concept: Concept, documents: int) -> float:
     rarity = math.log(documents / (concept.holders + 1), documents)  # 1 if no document holds it.
-    return rarity if concept.kind == TELLING else rarity * EVERYDAY_WORD
+    return rarity * concept.stress * (1 if concept.kind == TELLING else EVERYDAY_WORD)
 
 
 def _share_on_the_subject(query: Query, documents: int) -> float:

@@ -199,12 +199,15 @@ class Entries(Mirror):
         return [entry | {"id": id_of(entry)} for entry in entries if entry]
 
     def skim(self, wanted: int) -> tuple[list[Found], int]:
-        """For when the index is not ready: the last entries and the marked, and about how many."""
+        """For when the index is not ready: the last entries and the marked, and about how many.
+
+        Their rows are negative, so as not to be taken for the index's.
+        """
         with self.open() as handle:
             lines = [line for line in handle if b"{" in line[:4]]
         marks = (b'"pinned"', b'"kind"', b'"triggers"')
         found = [
-            Found(self, row, id_of(entry), clock.parse(entry["ts"]) or 0, line, entry)
+            Found(self, row - len(lines), id_of(entry), clock.parse(entry["ts"]) or 0, line, entry)
             for row, line in enumerate(lines)
             if row >= len(lines) - wanted or any(mark in line for mark in marks)
             if (entry := entry_from(jsonl.parse_object(line)))
