@@ -9,6 +9,7 @@ import pytest
 
 from dog_memory.cli.verbs import VERBS
 from dog_memory.core.settings import DEFAULTS, Settings
+from dog_memory.store.entry import KEYS
 from tests.docs.scenes import SCENES
 from tests.support.launcher import LAUNCHER, ROOT
 from tests.support.manual import PAGES, block, blocks, text_of
@@ -67,7 +68,12 @@ def test_the_settings_shown_are_all_the_defaults(home):
 
 @pytest.mark.parametrize("verb", VERBS)
 def test_every_verb_is_listed(verb):
-    assert re.search(rf"`{verb}\b", text_of("docs/reference.md"))
+    first_cells = re.findall(r"(?m)^\| (.*?) \|", text_of("docs/reference.md").split("\n## ")[1])
+    assert re.search(rf"`{verb}\b", " ".join(first_cells))
+
+
+def test_every_key_of_an_entry_is_listed():
+    assert [key for key in KEYS if f"`{key}`" not in text_of("docs/reference.md")] == []
 
 
 def anchors_in(path):

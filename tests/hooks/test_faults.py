@@ -102,6 +102,16 @@ def test_the_user_is_told_at_the_start_that_the_settings_cannot_be_read(dog, hom
     assert "raw body" in answer["hookSpecificOutput"]["additionalContext"]
 
 
+def test_the_user_is_told_of_settings_that_link_to_nothing(dog, home, store):
+    (home / ".dog/config.json").symlink_to(home / "dotfiles/dog.json")
+    assert "config.json" in dog.hook("SessionStart", source="startup")["systemMessage"]
+
+
+def test_the_user_is_told_of_a_file_in_place_of_dogs_folder(dog, home):
+    (home / ".dog").touch()
+    assert ".dog must be a folder" in dog.hook("SessionStart", source="startup")["systemMessage"]
+
+
 def test_a_handler_that_fails_silences_no_other(dog, store, monkeypatch):
     monkeypatch.setattr("dog_memory.hooks.turn.on_prompt", lambda event: 1 / 0)
     assert recalls(dog) and "ZeroDivisionError" in dog("doctor").stdout

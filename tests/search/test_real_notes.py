@@ -1,6 +1,5 @@
 """Quality on real notes does not fall below what docs/benchmarks.md reports."""
 
-
 import pytest
 
 from tests.benchmarks import corpus, tasks, week

@@ -51,6 +51,8 @@ class Settings:
         self.why_unreadable = ""
         self._values = dict(DEFAULTS)
         try:
+            if os.path.islink(self.path):
+                os.stat(self.path)  # A link to nothing is a fault, where no file at all is none.
             self._take("", read_json(self.path))
         except (DogError, OSError) as error:
             self.why_unreadable = explain(error)

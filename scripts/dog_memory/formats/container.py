@@ -73,8 +73,8 @@ class Archive:
     def __contains__(self, name: str) -> bool:
         return _key(name) in self._parts
 
-    def tags(self, name: str, hollow: Collection[str] = ()) -> Iterator[Tag]:
-        return _stream_tags(self._chunks(name), hollow)
+    def tags(self, name: str, skipped: Collection[str] = ()) -> Iterator[Tag]:
+        return _stream_tags(self._chunks(name), skipped)
 
     def elements(self, name: str, wanted: str) -> Iterator[dict[str, str]]:
         """The attributes of each `wanted` element of a part; nothing if there is no such part."""
@@ -126,9 +126,9 @@ def _key(name: str) -> str:
     return normalized("NFC", unquote(name)).replace("\\", "/").lstrip("/").lower()
 
 
-def _stream_tags(chunks: Iterable[bytes], hollow: Collection[str] = ()) -> Iterator[Tag]:
-    """Every tag in order. Elements named in `hollow` are reported without their content."""
-    collector, fed, parsed = _Collector(hollow), 0, 0
+def _stream_tags(chunks: Iterable[bytes], skipped: Collection[str] = ()) -> Iterator[Tag]:
+    """Every tag in order. Elements named in `skipped` are reported without their content."""
+    collector, fed, parsed = _Collector(skipped), 0, 0
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = collector.start, collector.end
@@ -156,32 +156,32 @@ def _stream_tags(chunks: Iterable[bytes], hollow: Collection[str] = ()) -> Itera
 class _Collector:
     """Gathers tags. The last one is not complete, since more text may follow it."""
 
-    def __init__(self, hollow: Collection[str]) -> None:
+    def __init__(self, skipped: Collection[str]) -> None:
         self.tags: list[Tag] = []
         self.text = io.StringIO()
-        self._hollow = hollow
-        self._depth = self._hollow_depth = 0  # the second of a hollow element that is open
+        self._skipped = skipped
+        self._depth = self._skipped_depth = 0  # the second of a skipped element that is open
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise damaged(f"its XML is nested over {MAX_DEPTH} levels deep")
-        if not self._hollow_depth:
+        if not self._skipped_depth:
             name, local = _local(name), {}
             for key, value in attributes.items():
                 if ":" in key or key not in local:  # of `id` and `r:id`, the link is wanted
                     local[_local(key)] = value
             self._add((name, local, ""))
-            self._hollow_depth = self._depth if name in self._hollow else 0
+            self._skipped_depth = self._depth if name in self._skipped else 0
 
     def end(self, name: str) -> None:
-        if self._hollow_depth in (0, self._depth):
-            self._hollow_depth = 0
+        if self._skipped_depth in (0, self._depth):
+            self._skipped_depth = 0
             self._add(("/" + _local(name), {}, ""))
         self._depth -= 1
 
     def add_text(self, text: str) -> None:
-        if not self._hollow_depth:
+        if not self._skipped_depth:
             self.text.write(text)
 
     def _add(self, tag: Tag) -> None:

@@ -21,8 +21,8 @@ from dog_memory.formats.container import Archive, Tag, equation, resolve, skip, 
 
 # Deleted and moved-away text, formatting as it was before a change, readings over kanji, and
 # animations.
-HOLLOW = {"del", "moveFrom", "pPrChange", "rPrChange", "tcPrChange", "rt", "timing"}
-SHEET_HOLLOW = {"rPh", "extLst"}  # extensions reuse the names of cell tags
+SKIPPED_TAGS = {"del", "moveFrom", "pPrChange", "rPrChange", "tcPrChange", "rt", "timing"}
+SKIPPED_IN_SHEETS = {"rPh", "extLst"}  # extensions reuse the names of cell tags
 MEANINGFUL = {"strike", "dstrike", "vanish", "vertAlign", "baseline"}  # of a run's properties
 POSITIONS = {"superscript": RAISED, "subscript": LOWERED}
 OFF = ("0", "false", "off", "noStrike")
@@ -74,8 +74,8 @@ class Part:
             if link.get("TargetMode") != "External"
         }
 
-    def tags(self, hollow: Collection[str] = HOLLOW) -> Iterator[Tag]:
-        return _without_copies(self.archive.tags(self.name, hollow))
+    def tags(self, skipped: Collection[str] = SKIPPED_TAGS) -> Iterator[Tag]:
+        return _without_copies(self.archive.tags(self.name, skipped))
 
     def follow(self, link_id: str) -> Part | None:
         _, name = self._links.get(link_id, ("", ""))
@@ -292,7 +292,7 @@ def read_xlsx(data: bytes, _encoding: str | None) -> str:
     workbook = _main_part(data, "xl/workbook.xml")
     sheets: dict[str, dict[str, str]] = {}
     epoch = EPOCH_1900
-    for name, attributes, _ in workbook.tags(SHEET_HOLLOW):
+    for name, attributes, _ in workbook.tags(SKIPPED_IN_SHEETS):
         if name == "sheet":
             sheets[attributes.get("id", "")] = attributes
         elif attributes.get("date1904", "0") not in OFF:
@@ -303,7 +303,7 @@ def read_xlsx(data: bytes, _encoding: str | None) -> str:
         if sheet := workbook.follow(link):
             remark = "" if about.get("state", "visible") == "visible" else " (hidden sheet)"
             out.add_paragraph(about.get("name", "") + remark, 1)
-            cells.add_rows(out, sheet.tags(SHEET_HOLLOW))
+            cells.add_rows(out, sheet.tags(SKIPPED_IN_SHEETS))
             for drawing in sheet.linked("drawing"):
                 out.add_block(_drawing_text(drawing))
             for comments in sheet.linked("comments"):
@@ -382,7 +382,7 @@ def _column(reference: str) -> int:
 def _texts(part: Part) -> Iterator[tuple[str, str]]:
     """Each shared string or comment, after the cell that it belongs to, if any."""
     size = 0
-    tags = part.tags(SHEET_HOLLOW)
+    tags = part.tags(SKIPPED_IN_SHEETS)
     for name, attributes, _ in tags:
         if name in ("si", "comment"):
             text = _rich_text(within(tags, name))

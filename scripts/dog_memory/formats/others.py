@@ -34,7 +34,7 @@ from dog_memory.formats.builder import (
 from dog_memory.formats.container import Archive, Tag, equation, resolve, whole_number, within
 from dog_memory.formats.html import page_text
 
-HOLLOW = {
+SKIPPED_TAGS = {
     *("tracked-changes", "scripts", "script", "binary-data", "ruby-text", "note-citation"),
     *("page-number", "page-count", "covered-table-cell"),
     *("list-style", "outline-style", "default-style", "page-layout", "font-face-decls"),  # no text
@@ -63,9 +63,11 @@ def read_odt(data: bytes, _encoding: str | None) -> str:
     if list(archive.elements("META-INF/manifest.xml", "encryption-data")):
         raise Unreadable(ENCRYPTED)
     reader = _OpenDocument(archive)
-    margins = reader.text(archive.tags("styles.xml", HOLLOW))[0] if "styles.xml" in archive else ""
+    margins = (
+        reader.text(archive.tags("styles.xml", SKIPPED_TAGS))[0] if "styles.xml" in archive else ""
+    )
     out = TextBuilder()
-    out.add_block(reader.text(archive.tags("content.xml", HOLLOW))[0])
+    out.add_block(reader.text(archive.tags("content.xml", SKIPPED_TAGS))[0])
     for name, title in SET_ASIDE.items():
         out.add_section(1, title, reader.asides[name].text())
     out.add_section(1, "Headers and footers", margins)

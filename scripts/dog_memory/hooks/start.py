@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import time
 from itertools import zip_longest
@@ -42,12 +41,16 @@ _SESSION_EXPIRY_DAYS = 30
 
 
 def on_session_start(event: Event) -> Answer:
-    with contextlib.suppress(OSError):
+    context, notices = [], []
+    try:
         _prepare_home(event)
+    except FileExistsError as error:
+        notices.append(f"dog cannot save: {error.filename} must be a folder.")
+    except OSError:
+        pass  # A memory that cannot be written is still read.
     log, settings, memory = ConversationLog(event), Settings(), event.memory()
     if event.text("source") != "resume":
         log.clear()
-    context, notices = [], []
     if settings.recalls("session_start"):
         brief = brief_for(memory, settings)
         if text := brief.text(known=log.keys()):

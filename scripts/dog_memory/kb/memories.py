@@ -18,8 +18,8 @@ from dog_memory.search.words import fold, terms
 from dog_memory.store.bases import LOCATION
 from dog_memory.store.entries import FORGOTTEN, WITHDRAWN, domain_of
 from dog_memory.store.entry import (
+    FROM_NOTES,
     KNOWLEDGE,
-    NOTES,
     as_list,
     derive_id,
     entry_from,
@@ -70,7 +70,7 @@ class Revision:
 
     def take(self, draft: Draft) -> Entry | None:
         """The entry that will be stored, if any."""
-        fields = {key: draft.fields[key] for key in keys_that(NOTES) if draft.fields.get(key)}
+        fields = {key: draft.fields[key] for key in keys_that(FROM_NOTES) if draft.fields.get(key)}
         new = entry_from(fields)
         twin = self._titled(new["title"]) if new else None
         old = self._with_id(draft.replaces) if draft.replaces else twin

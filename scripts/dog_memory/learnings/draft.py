@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from dog_memory.core.project import Project
     from dog_memory.store.entry import Entry, Found
 
-_REMOVABLE = ("kind", "triggers")  # An empty value takes them away.
+_OPTIONAL = entries.keys_that(entries.OPTIONAL)
 _MAX_MENTIONED, _MAX_WORDS_TRIED, _MAX_GUESSED, _MAX_WALKED = 10, 200, 3, 2000
 _AROUND_A_PATH = str.maketrans(dict.fromkeys("`'\"()<>{},;=!?，。：；（）、“”", " "))
 _MAX_TAGS = 5
@@ -61,7 +61,7 @@ class Draft:
         if not isinstance(value, dict):
             raise DogError('it is not a JSON object. Write {"title": "…", "body": "…"}.')
         known = entries.with_known_keys(value).items()
-        given = {key: each for key, each in known if each is not None or key in _REMOVABLE}
+        given = {key: each for key, each in known if each is not None or key in _OPTIONAL}
         check_size(given)
         self.replaces = as_text(given.pop("replaces", "")).strip()
         self.scope = as_text(given.pop("scope", "")).strip().lower()
@@ -120,7 +120,7 @@ class Completer:
     def entry_for(self, draft: Draft, old: Found | None, scope: str) -> Entry:
         """The entry for `draft`, which updates `old` if that is given."""
         fields = _updated(old, draft) if old else draft.fields
-        fields = {key: each for key, each in fields.items() if each or key not in _REMOVABLE}
+        fields = {key: each for key, each in fields.items() if each or key not in _OPTIONAL}
         entry = entries.entry_from({"ts": self._now, "commit_sha": self._head, **fields})
         assert entry is not None
         entry["id"] = as_text(entry.get("id"))

@@ -11,7 +11,17 @@ from dog_memory.core.errors import BusyError, DogError, explain
 from dog_memory.core.text import fit
 from dog_memory.learnings import display
 from dog_memory.learnings.draft import Completer, Draft, check_size
-from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, derive_id, is_rule, lesson_of
+from dog_memory.store.entry import (
+    GLOBAL,
+    KNOWLEDGE,
+    OPTIONAL,
+    PROJECT,
+    TEAM,
+    derive_id,
+    is_rule,
+    keys_that,
+    lesson_of,
+)
 from dog_memory.store.memory import revising
 
 TYPE_CHECKING = False
@@ -225,8 +235,9 @@ def _mark_repeats(places: list[Entries], savings: list[Saving]) -> None:
 
 
 def _additions(entry: Entry, twin: Entry) -> Entry:
-    """The keys by which `entry` would gain the pin, the kind and the triggers of its twin."""
-    added: Entry = {"pinned": True} if twin.get("pinned") and not entry.get("pinned") else {}
+    """The keys by which `entry` would gain the pin and the optional keys of its twin."""
+    lacking = (key for key in ("pinned", *keys_that(OPTIONAL)) if not entry.get(key))
+    added = {key: twin[key] for key in lacking if twin.get(key)}
     if is_rule(twin) and not is_rule(entry):
         added["kind"] = twin["kind"]
     if _lost_triggers(twin, entry):

@@ -39,29 +39,33 @@ def is_true(value: object) -> bool:
     return str(value).strip().lower() in ("true", "yes", "on", "1")
 
 
-# What can be said of a key. One that is not in the table survives, is imported and is trusted,
-# but is not shared.
+# What can be said of a key. One of which nothing is said, or that is not in the table, may be set
+# by a draft, and is stored, imported and trusted, but is not shared.
 ALWAYS = "is in every entry"
 TEXT = "must be a string, or a list of strings, in a draft"
 SHARED = "goes into the team's file"
 LOCAL = "is the user's to decide here, so is neither imported nor trusted from a teammate"
 VERSIONED = "describes one version, so an update does not inherit it"
-NOTES = "may be set by the model that reads the user's notes"
+OPTIONAL = "is added by saving the same lesson again with it, and taken away by an empty value"
+FROM_NOTES = "may be set by the model that reads the user's notes"
 REPORTED = "is added by results or by history, so a draft that has it does not store it"
 
 # key: (how it is read, or None to leave it as it is; what can be said of it)
 KEYS: dict[str, tuple[Callable[[Any], object] | None, set[str]]] = {
     "ts": (as_text, {ALWAYS, SHARED, VERSIONED}),
-    "tags": (as_list, {ALWAYS, SHARED, TEXT, NOTES}),
-    "title": (lambda value: as_text(value).strip(), {ALWAYS, SHARED, TEXT, NOTES}),
-    "body": (as_text, {ALWAYS, SHARED, TEXT, NOTES}),
-    "files": (as_list, {ALWAYS, SHARED, TEXT, NOTES}),
+    "tags": (as_list, {ALWAYS, SHARED, TEXT, FROM_NOTES}),
+    "title": (lambda value: as_text(value).strip(), {ALWAYS, SHARED, TEXT, FROM_NOTES}),
+    "body": (as_text, {ALWAYS, SHARED, TEXT, FROM_NOTES}),
+    "files": (as_list, {ALWAYS, SHARED, TEXT, FROM_NOTES}),
     "commit_sha": (lambda value: as_text(value).strip(), {ALWAYS, SHARED, VERSIONED}),
     "id": (None, {SHARED}),
-    "cues": (lambda value: as_list(value, ";"), {SHARED, TEXT, NOTES}),
-    "kind": (None, {SHARED}),
-    "triggers": (None, {SHARED}),
+    "cues": (lambda value: as_list(value, ";"), {SHARED, TEXT, FROM_NOTES}),
+    "kind": (None, {SHARED, OPTIONAL}),
+    "triggers": (None, {SHARED, OPTIONAL}),
     "fingerprints": (None, {SHARED, VERSIONED}),
+    "files_guessed": (None, set()),
+    "author": (None, set()),
+    "lost_files": (None, set()),
     "branch": (None, {VERSIONED}),
     "conflicts_with": (None, {LOCAL, VERSIONED}),
     "pinned": (is_true, {LOCAL}),
@@ -69,7 +73,7 @@ KEYS: dict[str, tuple[Callable[[Any], object] | None, set[str]]] = {
     "replaces": (None, {LOCAL}),
     "keep_secrets": (None, {LOCAL}),
     "told_again": (None, {LOCAL}),
-    "category": (None, {LOCAL, NOTES}),
+    "category": (None, {LOCAL, FROM_NOTES}),
     "base": (None, {LOCAL}),
     "source": (None, {REPORTED}),
     "flags": (None, {REPORTED}),

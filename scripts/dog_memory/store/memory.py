@@ -57,7 +57,7 @@ MUTED = "muted.json"
 SHORTEST_ID_PREFIX = 4
 LEARNINGS = (PROJECT, GLOBAL, TEAM, OTHER)
 ENTRIES = (*LEARNINGS, KNOWLEDGE)
-EVERYTHING = (*ENTRIES, SUMMARY)
+WITH_SUMMARIES = (*ENTRIES, SUMMARY)
 PERSONAL = (PROJECT, GLOBAL, KNOWLEDGE)  # What is the user's to change from this project.
 
 # Up to this many entries, every text is read for substrings, so the count of matches is exact.
@@ -141,7 +141,7 @@ class Memory:
 
     def catch_up(self) -> None:
         """Bring every cache that a hook would use up to date."""
-        self._read(EVERYTHING, Filter(), lambda _, __: None)
+        self._read(WITH_SUMMARIES, Filter(), lambda _, __: None)
 
     # Reading
 
@@ -197,7 +197,7 @@ class Memory:
     def relevant(
         self,
         choose: Callable[[list[Selection]], Sequence[Candidate]],
-        sources: Sources = EVERYTHING,
+        sources: Sources = WITH_SUMMARIES,
     ) -> list[Found]:
         """The entries behind the hits that `choose` finds in what may be seen, in their order."""
 
