@@ -45,6 +45,14 @@ def test_notes_are_not_paid_for_twice(north, south, learned, copy, remote, order
     assert not north.holds(str(copy.folder)) and not south.holds(str(learned.folder))
 
 
+def test_notes_that_a_sync_brings_after_the_scan_are_not_offered(south, learned, copy):
+    copy.write({"locks.md": "# locks\n\nRewritten.\n"}).add()
+    assert copy("scan")["pending"] == 3
+    south.sync()
+    batch = copy("next")
+    assert ([each["path"] for each in batch["files"]], batch["pending"]) == (["locks.md"], 1)
+
+
 def test_a_note_that_one_machine_lacks_is_withdrawn_only_there(north, south, learned, copy):
     copy.add(), south.sync()
     (copy.folder / "roses.md").unlink()

@@ -19,6 +19,7 @@ from dog_memory.kb.registry import holds
 from dog_memory.store.bases import LOCATION, Base, registered
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_list, as_text
+from dog_memory.store.summaries import Summaries
 from dog_memory.sync.merge import Record, Side, versions
 
 ByNote = dict[tuple[str, str], list[Record]]
@@ -83,6 +84,7 @@ class TravellingNotes:
         own = _by_note([line for line in here if not self._stays(line)])
         for base in self._bases.values():
             _put_early_ones_aside(base, wanted, own)
+            _unqueue_what_arrives(base, wanted, own)
         return [*filter(self._stays, here), *chain(*wanted.values())]
 
     def _stays(self, line: Record) -> bool:
@@ -119,6 +121,22 @@ def _put_early_ones_aside(base: Base, wanted: ByNote, own: ByNote) -> None:
         known = set(map(line_for, gone_files(file))) if early else set()
         if new := [line for line in map(line_for, early) if line not in known]:
             append_durably(file, b"".join(new))
+
+
+def _unqueue_what_arrives(base: Base, wanted: ByNote, own: ByNote) -> None:
+    """A note that waits here, and that another machine has learned whole, is offered no more."""
+
+    def arrives(path: str) -> bool:
+        parts, before = wanted.get((base.path, path)), own.get((base.path, path), [])
+        if not parts or versions(parts) == versions(before):
+            return False
+        return len(parts) == parts[0].value.get("parts", 1) and holds(base, {path: _hash(parts)})
+
+    summaries = Summaries()
+    with summaries:
+        queue = summaries.queue_of(base)
+        if learned := list(filter(arrives, map(str, queue["paths"]))):
+            summaries.write_queue(base, queue | {"lost": queue["lost"] + learned})
 
 
 def _hash(parts: list[Record]) -> str:
