@@ -196,3 +196,24 @@ def test_with_only_a_last_commit_its_diff_and_the_dirty_files_come_first(tracked
     commit(tracked.folder, {"garden.md": "Committed\n"})
     tracked.write({"zebra.md": "Untracked\n"})
     assert tracked.learn() == ["garden.md", "zebra.md", "db/locks.md", "db/vacuum.md"]
+
+
+def test_a_conflict_copy_of_the_summaries_is_named(notes):
+    notes.learn()
+    for name in ("index (1).jsonl", "index.jsonl.bak"):
+        shutil.copy(kept_at("index.jsonl"), kept_at(name))
+    (note,) = notes("scan")["notes"]
+    assert "index (1).jsonl is a copy that dog does not read" in note
+
+
+@pytest.mark.parametrize("ending", [b"", b"\nnot a record", b"\nnot a record\n"])
+def test_a_rename_keeps_what_was_added_to_the_summaries_by_hand(notes, ending):
+    notes.learn()
+    lines = kept_at("index.jsonl").read_bytes()
+    kept_at("index.jsonl").write_bytes(lines + b"a remark\n" + lines.rstrip() + ending)
+    (notes.folder / "db/locks.md").rename(notes.folder / "locks.md")
+    assert notes("scan")["renamed"] == [["db/locks.md", "locks.md"]]
+    after = kept_at("index.jsonl").read_bytes().splitlines()
+    others = [line for line in after if not line.startswith(b"{")]
+    assert (others, len(after) - len(others)) == ([b"a remark", *ending.splitlines()[1:]], 3)
+    assert notes("scan")["pending"] == 0

@@ -74,12 +74,13 @@ class Changes:
 
     def _compare(self) -> None:
         # The version of each file that has a summary.
-        self.learned = self._summaries.versions(self._base)
+        self.learned: dict[str, str] = {}  # Freed before its successor is read.
+        self.learned = learned = self._summaries.versions(self._base)
         half_learned = self._summaries.half_learned(self._base)
         self.waiting = sorted(
             path
             for path, seen in self.present.items()
-            if self.learned.get(path) != seen.version or path in half_learned
+            if learned.get(path) != seen.version or path in half_learned
         )
 
     def doubt_what_vanished(self, repository: Repository) -> Iterator[str]:
@@ -99,7 +100,8 @@ class Changes:
             vanished -= repository.deleted_since(runs.last_commit(self._base))
         total = len(present) + len(self.removed)
         shares = ((len(vanished), total), (len(vanished & learned.keys()), len(learned)))
-        is_unmounted = vanished and self._listing.is_empty() and not repository.head()
+        is_empty = not (self._files or self._listing.left_out or self._listing.unreachable)
+        is_unmounted = vanished and is_empty and not repository.head()
         if is_unmounted or any(n >= _FEWEST_SUSPECT and 2 * n > whole for n, whole in shares):
             self.removed = {p: each for p, each in self.removed.items() if p not in vanished}
             yield (
@@ -127,7 +129,7 @@ class Changes:
         gone = [{"path": p, "hash": h, "records": records[p]} for p, h in self.removed.items()]
         if gone:
             append_durably(self._gone_path, b"".join(map(jsonl.line_for, gone)))
-        if self:
+        if self.renamed or self.removed or self.returned:
             self._follow_with_memories()
         unindex()
         arrived = {new: records[old] for old, new in self.renamed.items()}
@@ -150,7 +152,7 @@ class Changes:
             if self.learned[path] not in (seen.version, version_of(seen.hash, _AGAIN))
         }
         doubted = {}
-        for each in memories_of(self._core, self._base) if paths else ():
+        for each in memories_of(self._core, self._base, paths) if paths else ():
             before = fingerprints_of(each.entry)
             after = before | {path: OUTDATED for path in each.entry["files"] if path in paths}
             if after != before:
@@ -179,7 +181,9 @@ class Changes:
         """Pair what `departed`, given with its hash, or is long gone, with what has arrived."""
         holders: dict[str, dict[str, None]] = defaultdict(dict)
         named: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for seen in sorted(self.present.values()) if departed or gone else ():
+        contents = {*departed.values(), *(line["hash"] for line in gone)}
+        alike = (each for each in self.present.values() if each.hash in contents)
+        for seen in sorted(alike) if contents else ():
             if not self._is_same_file(seen):
                 holders[seen.hash][seen.path] = None
                 named[seen.hash, seen.path.rpartition("/")[2]].append(seen.path)
@@ -218,21 +222,26 @@ class Changes:
 
     def _follow_with_memories(self) -> None:
         back = {line["path"]: path for path, line in self.returned.items()}
-        followed = {m: self._followed(m.entry, back) for m in memories_of(self._core, self._base)}
-        changed = {each: entry for each, entry in followed.items() if entry != each.entry}
+        went = () if back else [*self.renamed, *self.removed]
+        changed = {
+            each: entry
+            for each in memories_of(self._core, self._base, went)
+            if (entry := self._followed(each.entry, back)) != each.entry
+        }
         kept = {each: entry for each, entry in changed.items() if entry["files"]}
         orphans = [each for each in changed if each not in kept]
         for each in orphans:
             each.entry[LOST_FILES] = changed[each][LOST_FILES]
-        revived = list(self._revived(list(followed.values()), back)) if back else []
+        revived = list(self._revived(back)) if back else []
         outcomes = {each.id: WITHDRAWN for each in orphans}
         log_outcomes(self._base, outcomes | {entry["id"]: RESTORED for entry in revived})
         self._core.write([*kept.values(), *revived], list(kept))
         self._core.write(retire=orphans, reason=WITHDRAWN)
 
-    def _revived(self, live: list[Entry], back: dict[str, str]) -> Iterator[Entry]:
+    def _revived(self, back: dict[str, str]) -> Iterator[Entry]:
         """The withdrawn memories whose source is back, unless another has taken their place."""
-        taken = {entry["id"] for entry in live} | {title_key(entry["title"]) for entry in live}
+        live = (each.entry for each in memories_of(self._core, self._base))
+        taken = {name for entry in live for name in (entry["id"], title_key(entry["title"]))}
         for entry in retired(self._base, WITHDRAWN):
             is_back = not back.keys().isdisjoint(as_list(entry.get(LOST_FILES)))
             if is_back and taken.isdisjoint((entry["id"], title_key(entry["title"]))):

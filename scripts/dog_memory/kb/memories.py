@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import zip_longest
 
 from dog_memory.core import clock, git, jsonl
@@ -16,7 +16,7 @@ from dog_memory.search.query import Query
 from dog_memory.search.rank import Hit, rank
 from dog_memory.search.words import fold, terms
 from dog_memory.store.bases import LOCATION
-from dog_memory.store.entries import FORGOTTEN, WITHDRAWN, domain_of
+from dog_memory.store.entries import FORGOTTEN, WITHDRAWN, Filter, domain_of
 from dog_memory.store.entry import (
     FROM_NOTES,
     KNOWLEDGE,
@@ -43,6 +43,7 @@ CREATED, UPDATED, RESTORED = "created", "updated", "restored"
 CATEGORIES = ("expert_experience", "project_introduction", "learned_skill_experience")
 # The key under which a memory keeps the sources that have gone, in case they come back.
 LOST_FILES = "lost_files"
+_PAGE = 500  # So many memories are held at a time, and a `Filter` takes so many paths.
 # No file has this fingerprint, so a memory that holds it waits to be confirmed.
 OUTDATED = "0-"
 # The share of their words from which two memories are one, or are shown to the model to judge.
@@ -223,9 +224,15 @@ def is_stale(entry: Entry, path: str) -> bool:
     return fingerprints_of(entry).get(path) != fingerprint(entry["base"], path)
 
 
-def memories_of(core: Entries, base: Base) -> list[Found]:
-    """Oldest first, the hidden ones too."""
-    return core.newest(core.selection(bases=[base.path]))[::-1] if core.signature() else []
+def memories_of(core: Entries, base: Base, citing: Collection[str] = ()) -> Iterator[Found]:
+    """Oldest first, the hidden ones too. With `citing`, those that cite none may be left out."""
+    wanted = Filter(citing=list(citing)) if 0 < len(citing) <= _PAGE else None
+    among = core.selection(wanted, bases=[base.path])
+    sql = f"{among.among} ORDER BY saved, row"
+    found = core.query(sql, among.values) if core.signature() else []
+    for start in range(0, len(found), _PAGE):
+        rows = [row for (row,) in found[start : start + _PAGE]]
+        yield from map(core.at(rows).__getitem__, rows)
 
 
 def retired(base: Base, reason: str) -> list[Entry]:

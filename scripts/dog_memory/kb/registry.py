@@ -123,7 +123,7 @@ def unregister(memory: Memory, base: Base, *, purge: bool) -> None:
         with summaries, core:
             memory.bases = [base]
             Changes(memory, Listing(base), {}, {}).follow(lambda: None)
-            core.write(retire=memories_of(core, base), reason=WITHDRAWN)
+            core.write(retire=list(memories_of(core, base)), reason=WITHDRAWN)
             if purge:
                 _rewrite(core.history_path, base.path, lambda _: ())
                 summaries.scrub()

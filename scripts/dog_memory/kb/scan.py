@@ -7,11 +7,12 @@ import math
 import os
 import time
 from collections import defaultdict, namedtuple
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from dog_memory.core import clock
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import remove
+from dog_memory.core.paths import knowledge_home, names_in, with_tilde
 from dog_memory.core.programs import find_program
 from dog_memory.formats import reader
 from dog_memory.kb import batch, note, registry, runs
@@ -54,9 +55,10 @@ class Scan:
                 notes = [f"{base.why_missing()} Nothing was withdrawn."]
                 return self._result(Run({}), Changes(self._memory, listing, {}, {}), [], [], notes)
             folders = list(map(self._folder, self._options.only))
-            notes = [*registry.adopt(self._memory, base), *listing.notes]
+            notes = [*registry.adopt(self._memory, base), *listing.notes, *_conflict_copies()]
             progress = self._memory.patience.progress
             files, missing = recovering([text.index], lambda: _refresh(text, listing, progress))
+            listing.stamps.clear()  # `files` has them now, and they take much memory.
             problems = {path: seen.problem for path, seen in files.items() if seen.problem}
             skipped = sorted((listing.left_out | listing.unreachable | problems).items())
             with summaries, self._memory.core:
@@ -167,6 +169,16 @@ class Scan:
         }
 
 
+def _conflict_copies() -> Iterator[str]:
+    """Names those that a sync tool left of index.jsonl. An editor's backup has another ending."""
+    for name in sorted(set(names_in(knowledge_home())) - {"index.jsonl"}):
+        if name.startswith("index") and (name.endswith(".jsonl") or "conflict" in name.lower()):
+            yield (
+                f"{with_tilde(knowledge_home(name))} is a copy that dog does not read."
+                " Move the lines that you want into index.jsonl, then delete it."
+            )
+
+
 def build(text: FullText, progress: Progress | None) -> None:
     """For a search that finds no index. What was learned is left alone."""
     with contextlib.nullcontext() if text.index.is_temporary else text.lock():
@@ -199,7 +211,7 @@ def _refresh(
                 uncommitted = 0
             if progress:
                 progress(number, len(listing.stamps))
-        files[path] = seen
+        files[seen.path] = seen
     if not text.is_built():
         text.index.set_state(built=True)
     text.index.commit()

@@ -45,9 +45,6 @@ class Listing:
         ]
         return self
 
-    def is_empty(self) -> bool:
-        return not (self.stamps or self.left_out or self.unreachable)
-
     def _visit(self, prefix: str, ignored: set[str] | None) -> list[tuple[str, set[str] | None]]:
         """Take in the folder whose paths start with `prefix`, and return the prefixes below it."""
         folder = os.path.normpath(self._base.file(prefix))
@@ -57,16 +54,16 @@ class Listing:
         except OSError as error:
             self.unreachable[prefix[:-1] or "."] = _cannot_open(error)
             return []
-        if prefix and any(entry.name == ".git" for entry in entries):
+        if prefix and is_checkout(folder):
             ignored = self._ask_git(prefix)
         below, ignored_here = [], ignored or set()
         if ignored is None and self._gitignore.rules_in(folder):
             named = (e for e in entries if self._gitignore.matches(e.path, os.path.isdir(e)))
             ignored_here = {normalized("NFC", prefix + each.name) for each in named}
-        for entry in (each for each in entries if each.name != ".git"):
+        for entry in entries:
             path = prefix + entry.name
             try:
-                if self._take(entry, path, ignored_here):
+                if entry.name != ".git" and self._take(entry, path, ignored_here):
                     below.append((path + "/", ignored))
             except OSError as error:
                 self.unreachable[path] = _cannot_open(error)
@@ -85,14 +82,15 @@ class Listing:
             self.left_out[_shown(path)] = "its name is not plain UTF-8 text; rename it"
         elif is_folder:
             return True
+        elif entry.is_file(follow_symlinks=False):
+            if name.endswith(".md") or kind_of(name) != "unsupported":  # The first is quicker.
+                self.stamps[path] = signature(entry.path)
+            else:
+                self.left_out[path] = why_unsupported(name)
         elif is_link(entry):
             self._take_link(entry.path, path)
-        elif not entry.is_file():
-            self.left_out[path] = "not a regular file"
-        elif kind_of(name) == "unsupported":
-            self.left_out[path] = why_unsupported(name)
         else:
-            self.stamps[path] = signature(entry.path)
+            self.left_out[path] = "not a regular file"
         return False
 
     def _by_pattern(self, path: str, is_folder: bool) -> str:

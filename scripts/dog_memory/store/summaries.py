@@ -8,7 +8,8 @@ scan. So recording a batch is one append, whatever the size of the base.
 
 from __future__ import annotations
 
-from itertools import chain
+import os
+import zlib
 
 from dog_memory.core import clock, files, jsonl
 from dog_memory.core.errors import DogError
@@ -16,11 +17,11 @@ from dog_memory.core.paths import knowledge_home, name_for, with_tilde
 from dog_memory.core.text import encode
 from dog_memory.search.candidates import Selection
 from dog_memory.store.entry import SUMMARY, Found, as_list, as_text
-from dog_memory.store.mirror import Mirror, rewrite_lines
+from dog_memory.store.mirror import Mirror, convert_if_foreign, digest_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Collection, Iterator, Sequence
     from typing import Any, BinaryIO
 
     from dog_memory.store.bases import Base
@@ -38,6 +39,7 @@ class Summaries(Mirror):
     SCHEMA = """
     CREATE TABLE IF NOT EXISTS records (
         row INTEGER PRIMARY KEY, base, path, part, parts, hash, scan, UNIQUE (base, path, part));
+    CREATE INDEX IF NOT EXISTS in_parts ON records (base, path, parts) WHERE parts > 1;
     CREATE TABLE IF NOT EXISTS queue (
         position INTEGER PRIMARY KEY, base, path, since, UNIQUE (base, path));
     CREATE INDEX IF NOT EXISTS in_order ON queue (base);
@@ -88,7 +90,9 @@ class Summaries(Mirror):
 
     def samples(self, size: int, but: Base) -> dict[str, dict[str, str]]:
         """For each other "base" in the file, some of its paths with their hashes."""
-        keys = self.query("SELECT DISTINCT base FROM records WHERE base != ?", [but.key])
+        keys = self.query(
+            "SELECT DISTINCT base FROM records WHERE base < ?1 OR base > ?1", [but.key]
+        )
         found = (self._records(f"base = ? ORDER BY hash LIMIT {size}", key) for key in keys)
         samples = [list(records.values()) for records in found if records]
         return {some[0]["base"]: {each["path"]: each["hash"] for each in some} for some in samples}
@@ -98,7 +102,8 @@ class Summaries(Mirror):
 
     def versions(self, base: Base) -> dict[str, str]:
         """For each file with a record, the `version_of` what it describes."""
-        return dict(self.query("SELECT path, hash FROM records WHERE base = ?", [base.key]))
+        sql = "SELECT path, hash FROM records NOT INDEXED WHERE base = ?"
+        return self.read(lambda: dict(self.index.db.execute(sql, [base.key])))
 
     def recorded_parts(self, base: Base, path: str, version: str, parts: int) -> set[int]:
         sql = "SELECT part FROM records WHERE base = ? AND path = ? AND hash = ? AND parts = ?"
@@ -115,30 +120,58 @@ class Summaries(Mirror):
         return int(self.query(sql, [base.key])[0][0])
 
     def compact(self, base: Base, drop: Collection[str] = (), add: Sequence[Record] = ()) -> None:
-        """Rewrite it with `add`, less overridden records and those of `drop`. Hold the lock."""
+        """Rewrite it with `add`, less overridden records and those of `drop`. Hold the lock.
 
-        def needed(lines: list[bytes]) -> bytes:
-            unreadable = []
-            # For each file: the version of its last record, and the lines of that version's parts.
-            latest: dict[str, tuple[tuple[str, int], dict[int, bytes]]] = {}
-            for raw, value in chain(jsonl.records(lines), ((jsonl.line_for(r), r) for r in add)):
-                if (record := self.parse(value)) is None:
-                    unreadable += [] if jsonl.is_blank(raw) else [raw]
-                elif record["base"] != base.path or record["path"] not in drop:
-                    file, version = self._subject(record), _version(record)
-                    if file not in latest or latest[file][0] != version:
-                        latest[file] = version, {}
-                    latest[file][1][record.get("part", 1)] = raw
-            kept = chain(unreadable, *(parts.values() for _, parts in latest.values()))
-            return b"".join(raw if raw.endswith(b"\n") else raw + b"\n" for raw in kept)
+        The file is copied line by line, since it can be larger than all else that a scan holds.
+        """
+        if not (drop or add or self.read(self.index.state).get("has_overridden")):
+            return
+        convert_if_foreign(self.path)
+        files.append_quickly(self.path, b"")
+        before = os.stat(self.path)
+        self.read(self._is_true_to_the_file)
+        paths = {*drop, *(record["path"] for record in add)}
+        sql = "SELECT row FROM records WHERE base = ? AND path = ?"
+        rows = [row for path in paths for (row,) in self.query(sql, [base.key, path])]
+        sql = f"SELECT digest FROM digests WHERE row NOT IN ({','.join(map(str, rows))})"
+        wanted = {digest for (digest,) in self.query(sql)}
+        kept = {"size": 0, "checksum": 0, "unreadable": 0}
 
-        if drop or add or self.read(self.index.state).get("has_overridden"):
-            rewrite_lines(self.path, needed)
+        def lines() -> Iterator[bytes]:
+            with self.open() as handle:
+                for raw, value in jsonl.records(handle):
+                    if (digest := digest_of(raw)) in wanted:
+                        wanted.remove(digest)
+                    elif self.parse(value) or jsonl.is_blank(raw):
+                        continue
+                    else:
+                        kept["unreadable"] += 1
+                    # The cache knows a line by its bytes, so must compare one that is ended here.
+                    line = raw if raw.endswith(b"\n") else raw + b"\n"
+                    kept["size"] += len(line)
+                    kept["checksum"] = zlib.crc32(raw, kept["checksum"])
+                    yield line
+            yield from map(jsonl.line_for, add)
+
+        def check() -> None:
+            now = os.stat(self.path)
+            if (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
+                raise files.EditedMeanwhileError(f"{self.path} was edited just now. Try again.")
+
+        def catch_up() -> None:
+            self._drop(rows)
+            self._note_rewritten()
+            self.index.set_state(**kept)
+            self._catch_up()
+
+        files.remove_leftovers(self.path)
+        files.write_atomically(self.path, lines(), check=check)
+        self._follow(catch_up)
 
     # What waits
 
     def write_queue(self, base: Base, queue: Record) -> None:
-        """`queue` has the `scan`, its `paths`, their `sizes`, and those that were `lost` since."""
+        """`queue` has the `scan`, its `paths`, their `sizes`, and those `lost` or synced since."""
         files.remove_leftovers(base.state_path("queue.json"))
         files.write_atomically(base.state_path("queue.json"), jsonl.line_for(queue))
 
@@ -201,6 +234,9 @@ class Summaries(Mirror):
 
     def _drop_what_changed(self, handle: BinaryIO) -> None:
         super()._drop_what_changed(handle)
+        self._note_rewritten()
+
+    def _note_rewritten(self) -> None:
         self.index.db.execute("DELETE FROM state WHERE name LIKE 'queue %'")
         self.index.set_state(has_overridden=False)
 
