@@ -71,7 +71,7 @@ def test_a_server_that_wants_a_password_is_a_note(clone, monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         git(clone.folder, "remote", "set-url", "origin", f"http://127.0.0.1:{server.server_port}/n")
         try:
-            assert_left_alone(clone, "prompts disabled")
+            assert_left_alone(clone, "asks for no password")
         finally:
             server.shutdown()
 
