@@ -13,7 +13,7 @@ from dog_memory.cli.verbs import HelpRequest, parse
 from dog_memory.core.errors import DogError, UsageError, explain, remedy
 from dog_memory.core.paths import unfinished_plan_path
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 _OBJECTS_BEFORE_COLLECTING = 100_000
 _SETTLE_PLANS_THEMSELVES = ("preview", "apply", "undo", "doctor", "hook")
