@@ -6,7 +6,11 @@ import os
 import re
 
 from dog_memory.core.errors import DogError
-from dog_memory.core.programs import capture, find_program, run
+from dog_memory.core.programs import find_program, run, start
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 # Set when dog runs inside a git hook; they would point every call at that repository.
 _REPOSITORY_VARIABLES = (
@@ -38,11 +42,16 @@ def environment() -> dict[str, str]:
 
 def git(folder: str, *arguments: str, timeout: float = 30.0, stdin: bytes = b"") -> str | None:
     """What git prints, less the last line end; None if it fails."""
-    program = find_program("git")
-    if not program:
-        return None
-    output = capture([program, "-C", folder, *arguments], environment(), timeout, stdin)
+    output = _start(folder, *arguments, timeout=timeout, stdin=stdin)()
     return None if output is None else os.fsdecode(output).removesuffix("\n")
+
+
+def _start(
+    folder: str, *arguments: str, timeout: float, stdin: bytes = b""
+) -> Callable[[], bytes | None]:
+    if program := find_program("git"):
+        return start([program, "-C", folder, *arguments], environment(), timeout, stdin)
+    return lambda: None
 
 
 def require(folder: str, *arguments: str, timeout: float = 30.0, stdin: bytes = b"") -> bytes:
@@ -91,7 +100,11 @@ def has_commit(folder: str, commit: str) -> bool:
     return is_commit_id(commit) and git(folder, "cat-file", "-e", commit + "^{commit}") is not None
 
 
+def start_listing_changes(folder: str, timeout: float = 30.0) -> Callable[[], list[str]]:
+    """Returns what waits for the staged, modified and untracked paths, from the root."""
+    wait = _start(folder, "status", "--porcelain", "-z", "--no-renames", "-uall", timeout=timeout)
+    return lambda: [line[3:] for line in os.fsdecode(wait() or b"").split("\0") if line]
+
+
 def dirty_files(folder: str, timeout: float = 30.0) -> list[str]:
-    """Staged, modified and untracked paths, relative to the repository's root."""
-    status = git(folder, "status", "--porcelain", "-z", "--no-renames", "-uall", timeout=timeout)
-    return [line[3:] for line in (status or "").split("\0") if line]
+    return start_listing_changes(folder, timeout)()

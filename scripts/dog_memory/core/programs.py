@@ -8,7 +8,7 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
 _PIPE_CAPACITY = 4096
 _APPLES_GITS = (
@@ -30,25 +30,28 @@ def _is_apples_stub(git: str) -> bool:
     select = os.path.join(os.path.dirname(os.path.realpath(git)), "xcode-select")
     if not os.path.exists(select) or any(map(os.path.exists, _APPLES_GITS)):
         return False
-    return capture([select, "-p"], os.environ, 5) is None
+    return start([select, "-p"], os.environ, 5)() is None
 
 
 def native_path(word: str) -> str:
     """The path that a program receives for `word`. Git Bash hands it /c/notes as C:/notes."""
     if "MSYSTEM" not in os.environ or not word.startswith("/"):
         return word
-    return os.fsdecode(capture(["cygpath", "-m", word], os.environ, 5) or b"").strip() or word
+    return os.fsdecode(start(["cygpath", "-m", word], os.environ, 5)() or b"").strip() or word
 
 
-def capture(
+def start(
     argv: Sequence[str], env: Mapping[str, str], timeout: float, stdin: bytes = b""
-) -> bytes | None:
-    """The output of a program that succeeds in time, else None. Starts faster than `run`."""
+) -> Callable[[], bytes | None]:
+    """Start a program, sooner than `run` would, and return what waits for its output.
+
+    That gives None unless the program succeeds in time.
+    """
     import select
 
     if sys.platform == "win32" or not hasattr(select, "poll") or len(stdin) > _PIPE_CAPACITY:
         status, output, _ = run(argv, env=env, timeout=timeout, stdin=stdin)
-        return output if status == 0 else None
+        return lambda: output if status == 0 else None
     question, asker = os.pipe()
     os.write(asker, stdin)
     os.close(asker)
@@ -58,23 +61,28 @@ def capture(
         (os.POSIX_SPAWN_DUP2, question, 0),
         (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
     ]
-    with open(reader, "rb", buffering=0) as pipe:
-        try:
-            process = os.posix_spawnp(argv[0], list(argv), env, file_actions=streams)
-        except (OSError, ValueError):
-            return None
-        finally:
-            os.close(writer)
-            os.close(question)
+    try:
+        process = os.posix_spawnp(argv[0], list(argv), env, file_actions=streams)
+    except (OSError, ValueError):
+        os.close(reader)
+        return lambda: None
+    finally:
+        os.close(writer)
+        os.close(question)
+
+    def wait() -> bytes | None:
         chunks, deadline, waiting = [], time.monotonic() + timeout, select.poll()
-        waiting.register(pipe, select.POLLIN)
-        while waiting.poll(max(0.0, deadline - time.monotonic()) * 1000):
-            chunks.append(pipe.read(1 << 16))
-            if not chunks[-1]:
-                break
-        else:
-            os.kill(process, 9)
-    return b"".join(chunks) if os.waitpid(process, 0)[1] == 0 else None
+        with open(reader, "rb", buffering=0) as pipe:
+            waiting.register(pipe, select.POLLIN)
+            while waiting.poll(max(0.0, deadline - time.monotonic()) * 1000):
+                chunks.append(pipe.read(1 << 16))
+                if not chunks[-1]:
+                    break
+            else:
+                os.kill(process, 9)
+        return b"".join(chunks) if os.waitpid(process, 0)[1] == 0 else None
+
+    return wait
 
 
 def run(

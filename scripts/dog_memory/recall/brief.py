@@ -5,7 +5,7 @@ Search cannot tell that "add a param type" calls for "must run on 3.7". The mode
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from dog_memory.core import git
 from dog_memory.core.paths import name_for
@@ -62,7 +62,7 @@ class Brief:
         shown = sum(each.id in self._listed for each in own.found + team.found)
         self.rules_left_out = own.total + team.total - shown
 
-    def add_index(self) -> None:
+    def add_index(self, changed_files: Callable[[], list[str]]) -> None:
         memory = self.memory
         most = max(self._room, 0) // _USUAL_LINE + len(self._listed) + _NEWEST
         own = memory.newest(most // 2, sources=OWN)
@@ -71,12 +71,14 @@ class Brief:
         # However many files a teammate adds, the user's own keep two of the three places.
         recent = sorted(own.found + team.found[:1], key=lambda each: each.saved, reverse=True)
         newest = list(map(Item, self._unlisted(recent + team.found)[:_NEWEST]))
-        changing = self._unlisted(self._about_changing_files())[:_MOST_CHANGING]
         # Search seldom finds a standing order, and the first lessons are often the basic ones.
         orders = memory.newest(most // 3, Filter(mark=ORDERS), OWN, oldest_first=True)
         oldest = memory.newest(most // 2, sources=OWN, oldest_first=True)
         in_order = by_turns(orders.found, oldest.found, own.found)
-        others = self._unlisted([*changing, *self._most_used(), *in_order, *team.found])
+        most_used = self._most_used()
+        changing = citing_fairly(memory, changed_files(), _MOST_CHANGING)
+        changing = self._unlisted(changing)[:_MOST_CHANGING]
+        others = self._unlisted([*changing, *most_used, *in_order, *team.found])
         likely = fit((Item(each).line(_LONGEST_OTHER) for each in others), self._room)
         titles = list(map(Item, others[: len(likely)]))
         # What could overturn one of the latest in a long list is listed before it.
@@ -153,13 +155,6 @@ class Brief:
         self._sections[heading][key] = text
         self._listed.update((each.found.id, each.found) for each in with_later([item]))
 
-    def _about_changing_files(self) -> list[Found]:
-        project = self.memory.project
-        if not (project.is_git and self.memory.cites_files()):
-            return []
-        changing = git.dirty_files(project.root, _GIT_STATUS_SECONDS)
-        return citing_fairly(self.memory, changing, _MOST_CHANGING)
-
     def _most_used(self) -> list[Found]:
         scores = usage.usefulness()
         ids = sorted(scores, key=scores.__getitem__, reverse=True)[: 2 * _MOST_USED]
@@ -172,8 +167,11 @@ def _length(heading: str, texts: Iterable[str]) -> int:
 
 
 def brief_for(memory: Memory, settings: Settings) -> Brief:
+    changed_files: Callable[[], list[str]] = list
+    if memory.project.is_git and memory.cites_files():  # git works while the memory is read.
+        changed_files = git.start_listing_changes(memory.project.root, _GIT_STATUS_SECONDS)
     brief = Brief(memory, settings["recall.session_start.characters"])
-    brief.add_index()
+    brief.add_index(changed_files)
     return brief
 
 
