@@ -30,13 +30,15 @@ _FLOW_TOKEN = re.compile(
 )
 _FLOW_END = re.compile(r"[\]}](?:\s+#.*|\s*)$")
 _ESCAPE = re.compile(r"\\(?:x([0-9A-Fa-f]{2})|U(000[0-9A-Fa-f]{5})|\n\s*|( )|.)")
+_TAG_START = re.compile(r"#[^\W\d]")
 _INLINE_TAG = re.compile(r"#(?<!\S#)([^\W\d][\w/-]{0,60})")
 _COLOUR = re.compile(r"[0-9a-fA-F]{3}|[0-9a-fA-F]{6}")
 
 
 def fields_of(text: str) -> Fields:
     """Each field's values by its lower-case name. A nested one is named like `metadata.type`."""
-    lines = _split(text)[0]
+    if not (lines := _split(text)[0]):
+        return {}
     content = _content(lines)
     is_flow = bool(content) and content[0].lstrip().startswith("{")
     fields: Fields = {}
@@ -87,7 +89,8 @@ def keywords_of(text: str, fields: Fields) -> list[str]:
         for value in fields.get(name, ())
         for item in value.split(",")
     ]
-    prose = " ".join(" ".join(text.split("```")[::2]).split("`")[::2])
+    tagged = text if _TAG_START.search(text) else ""
+    prose = " ".join(" ".join(tagged.split("```")[::2]).split("`")[::2])
     inline = [tag for tag in _INLINE_TAG.findall(prose) if not _COLOUR.fullmatch(tag)]
     return [each[:100] for each in dict.fromkeys(listed + inline) if each][:_MOST_KEYWORDS]
 

@@ -134,7 +134,7 @@ class Summaries(Mirror):
         sql = "SELECT row FROM records WHERE base = ? AND path = ?"
         rows = [row for path in paths for (row,) in self.query(sql, [base.key, path])]
         sql = f"SELECT digest FROM digests WHERE row NOT IN ({','.join(map(str, rows))})"
-        wanted = {digest for (digest,) in self.query(sql)}
+        wanted = self.read(lambda: {digest for (digest,) in self.index.db.execute(sql)})
         kept = {"size": 0, "checksum": 0, "unreadable": 0}
 
         def lines() -> Iterator[bytes]:
