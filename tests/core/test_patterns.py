@@ -62,10 +62,10 @@ def test_a_range_that_runs_backwards_is_no_error():
     assert not FilePattern("[z-a].md").matches("b.md")
 
 
-def test_braces_and_letter_case_are_optional():
+def test_braces_are_optional_and_accents_match_however_they_are_spelled():
     assert FilePattern("{src,lib/{a,b}}/*.{ts,tsx}", braces=True).matches("lib/b/x.tsx")
     assert not FilePattern("*.{ts,tsx}").matches("x.ts")
-    assert FilePattern("Privé/", ignore_case=True).matches("PRIVE\u0301/a.md")
+    assert FilePattern("Privé/").matches("Prive\u0301/a.md")
     assert alternatives("a{b,c}{d}") == ["ab{d}", "ac{d}"]
 
 

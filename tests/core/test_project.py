@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from dog_memory.core import remotes
-from dog_memory.core.programs import find_program, native_path
+from dog_memory.core.programs import find_program
 from dog_memory.core.project import find_project
 from tests.support.repos import git, make_repo
 
@@ -90,12 +90,3 @@ def test_apples_git_is_run_only_with_the_developer_tools(tmp_path, monkeypatch, 
     other = shutil.which("git")
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     assert find_program("git") == (other if status else str(tmp_path / "git"))
-
-
-def test_git_bash_says_what_its_paths_mean(tmp_path, monkeypatch):
-    (tmp_path / "cygpath").write_text('#!/bin/sh\necho "C:${2#/c}"\n')
-    (tmp_path / "cygpath").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert native_path("/c/notes") == "/c/notes"
-    monkeypatch.setenv("MSYSTEM", "MINGW64")
-    assert (native_path("/c/notes"), native_path("notes")) == ("C:/notes", "notes")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from dog_memory.core.text import normalized
+
 _MOST_ALTERNATIVES = 256
 _CLASSES = {
     "alnum": "0-9A-Za-z", "alpha": "A-Za-z", "blank": " \t", "cntrl": "\0-\x1f", "digit": "0-9",
@@ -15,19 +17,17 @@ _CLASSES = {
 class FilePattern:
     """Matches a path from the root, written with `/`, and everything under a folder that it names.
 
-    A leading `!` sets `is_negated` and is otherwise left to the caller.
+    A leading `!` is left to the caller.
     """
 
-    def __init__(self, line: str, *, braces: bool = False, ignore_case: bool = False) -> None:
-        self.is_negated = line.startswith("!")
-        self._ignores_case = ignore_case
+    def __init__(self, line: str, *, braces: bool = False) -> None:
         text = line.removeprefix("!").rstrip(" ")
-        text = self._comparable(f"{text} " if text.endswith("\\") and line.endswith(" ") else text)
+        text = _composed(f"{text} " if text.endswith("\\") and line.endswith(" ") else text)
         self._globs = [_globs_of(each) for each in (alternatives(text) if braces else [text])]
 
     def matches(self, path: str, is_folder: bool = False, *, itself: bool = False) -> bool:
         """With `itself`, a match of a folder above `path` does not count."""
-        names = self._comparable(path).split("/")
+        names = _composed(path).split("/")
         for globs, only_folders in self._globs:
             ends = {0}
             for glob in globs:
@@ -42,15 +42,8 @@ class FilePattern:
 
     def lies_in(self, folder: str) -> bool:
         """Whether the pattern spells out `folder` as the place of what it matches."""
-        names = self._comparable(folder).split("/")
+        names = _composed(folder).split("/")
         return any(globs[: len(names)] == names for globs, _ in self._globs)
-
-    def _comparable(self, text: str) -> str:
-        if not text.isascii():
-            from dog_memory.core.text import normalized
-
-            text = normalized("NFC", text)
-        return text.casefold() if self._ignores_case else text
 
 
 def wildcard(pattern: str, text: str) -> bool:
@@ -80,6 +73,10 @@ def alternatives(text: str) -> list[str]:
         else:
             done.append(each)
     return [text] if waiting else done
+
+
+def _composed(text: str) -> str:
+    return text if text.isascii() else normalized("NFC", text)
 
 
 def _globs_of(text: str) -> tuple[list[str], bool]:

@@ -33,13 +33,6 @@ def _is_apples_stub(git: str) -> bool:
     return start([select, "-p"], os.environ, 5)() is None
 
 
-def native_path(word: str) -> str:
-    """The path that a program receives for `word`. Git Bash hands it /c/notes as C:/notes."""
-    if "MSYSTEM" not in os.environ or not word.startswith("/"):
-        return word
-    return os.fsdecode(start(["cygpath", "-m", word], os.environ, 5)() or b"").strip() or word
-
-
 def start(
     argv: Sequence[str], env: Mapping[str, str], timeout: float, stdin: bytes = b""
 ) -> Callable[[], bytes | None]:
