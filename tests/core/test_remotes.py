@@ -1,6 +1,6 @@
 import pytest
 
-from dog_memory.core.remotes import canonical, is_same, masked_name, slug_of
+from dog_memory.core.project import canonical, is_same, masked_name, slug_of
 
 
 @pytest.mark.parametrize(

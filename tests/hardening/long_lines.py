@@ -2,7 +2,7 @@
 
 import io
 
-from dog_memory.core import encodings, frontmatter, jsonl, remotes
+from dog_memory.core import encodings, frontmatter, jsonl, project
 from dog_memory.core.secrets import redact
 from dog_memory.core.shell import Line
 from dog_memory.edits import skills
@@ -72,7 +72,7 @@ READERS = {
     "claims": (lambda line: Stance({"title": "", "body": line}), ("a", "1.", " ", "\n", "no ")),
     "prompt": (lambda line: is_correction(typed_text(line)), (*RUNS, "<system-reminder></a")),
     "frame": (defused, ("<", "< ", "</")),
-    "remote": (lambda line: remotes.slug_of(f"https://{line}"), "a:@/"),
+    "remote": (lambda line: project.slug_of(f"https://{line}"), "a:@/"),
     "shell": (lambda line: Line(line, "/"), ("a", "'a ", "(", "cd a;", "a=b$a$a;", "a=b ")),
     "typed": (split_typed, ("a ", '--tag "a ')),
 }

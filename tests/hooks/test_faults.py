@@ -113,7 +113,7 @@ def test_the_user_is_told_of_a_file_in_place_of_dogs_folder(dog, home):
 
 
 def test_a_handler_that_fails_silences_no_other(dog, store, monkeypatch):
-    monkeypatch.setattr("dog_memory.hooks.turn.on_prompt", lambda event: 1 / 0)
+    monkeypatch.setattr("dog_memory.hooks.saving.on_prompt", lambda event: 1 / 0)
     assert recalls(dog) and "ZeroDivisionError" in dog("doctor").stdout
 
 

@@ -1,8 +1,7 @@
 import pytest
 
 from dog_memory.search import query as queries
-from dog_memory.search.candidates import Selection
-from dog_memory.search.index import Index
+from dog_memory.search.index import Index, Selection
 from dog_memory.search.query import Query
 from dog_memory.search.rank import rank
 from dog_memory.search.words import fold

@@ -9,7 +9,7 @@ from dog_memory.cli.start import OFFER, offer
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import filed_as
 from dog_memory.core.project import Project, find_project
-from dog_memory.core.runners import RUNNERS
+from dog_memory.core.shell import RUNNERS
 from dog_memory.store.memory import Memory
 from dog_memory.triggers.proof import problems_of, prove, replay
 from dog_memory.triggers.trigger import in_words, read

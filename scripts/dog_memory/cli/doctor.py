@@ -13,9 +13,8 @@ import sys
 import time
 from typing import Any
 
-from dog_memory.cli.output import Progress
 from dog_memory.cli.setup import state_in_codex
-from dog_memory.cli.verbs import Call, Verb
+from dog_memory.cli.verbs import Call, Progress, Verb
 from dog_memory.core import clock, failures, git, inbox, jsonl
 from dog_memory.core.errors import DogError, explain, remedy
 from dog_memory.core.files import is_open_to_others
@@ -27,7 +26,7 @@ from dog_memory.core.paths import (
     state_path,
     with_tilde,
 )
-from dog_memory.core.remotes import masked_name
+from dog_memory.core.project import masked_name
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted, fit, one_line, shorten
 from dog_memory.edits import journal

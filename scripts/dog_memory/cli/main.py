@@ -51,7 +51,7 @@ def _dispatch(argv: list[str]) -> None:
 
 
 def _settle_killed_plan() -> None:
-    from dog_memory.cli.output import warn
+    from dog_memory.cli.verbs import warn
     from dog_memory.edits.journal import recover
 
     try:
@@ -62,7 +62,7 @@ def _settle_killed_plan() -> None:
 
 
 def _report(error: Exception, argv: list[str]) -> int:
-    from dog_memory.cli.output import say, warn
+    from dog_memory.cli.verbs import say, warn
     from dog_memory.core.failures import log_failure
 
     if isinstance(error, HelpRequest):

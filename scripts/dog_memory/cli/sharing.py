@@ -1,13 +1,15 @@
-"""`share`, `mute`, `unmute` and `import`."""
+"""`share`, `mute`, `unmute`, `import` and `sync`."""
 
 from __future__ import annotations
 
+import os
 from functools import partial
 
 from dog_memory.cli.upkeep import each_once, reply_for_each
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import secrets
 from dog_memory.core.errors import DogError, remedy
+from dog_memory.core.project import without_credentials
 from dog_memory.core.text import counted, one_line
 from dog_memory.learnings.display import secret_notices
 from dog_memory.learnings.importing import Import
@@ -15,6 +17,7 @@ from dog_memory.learnings.save import store
 from dog_memory.learnings.share import Share
 from dog_memory.store.entry import TEAM
 from dog_memory.store.memory import revising
+from dog_memory.sync.exchange import remembered_remote, sync
 
 SHARE_USAGE = """\
 dog share ID… [--json]
@@ -29,6 +32,12 @@ Adds another store's learnings to this project. A second run adds only what is n
   a learnings.jsonl of dog or gstack, or its folder, or
   Claude Code's memory folder, ~/.claude/projects/PROJECT/memory"""
 _ROOM_IN_A_DIALOG = 6000
+
+SYNC_USAGE = """\
+dog sync [REMOTE] [--json]
+
+Carries your learnings, their history and what was learned from notes to and from a private git
+repository of yours. REMOTE is its address, and is remembered. It must be empty or dog's."""
 
 
 def run_share(call: Call) -> None:
@@ -104,7 +113,38 @@ def describe_import(call: Call) -> str:
     return Import(call.memory(), call.one("PATH")).describe()
 
 
+def run_sync(call: Call) -> None:
+    url = _remote(call)
+    counts, shown = sync(url), without_credentials(url)
+    sent, received = (counted(counts[key], "entry", "entries") for key in ("sent", "received"))
+    lines = [f"Synced with {shown}: {sent} changed there, {received} here."]
+    if counts["conflicts"]:
+        edited = counted(counts["conflicts"], "entry was", "entries were")
+        lines.append(f"{edited} edited on two machines. Both versions stay: {remedy('review')}")
+    if counts["purged"]:
+        carried = counted(counts["purged"], "purge")
+        lines.append(f"Carried {carried}. The repository's git history still has the text.")
+    call.reply({"remote": shown, **counts, "notes": lines}, lines)
+
+
+def describe_sync(call: Call) -> str:
+    return (
+        "Send the learnings of all your projects, their history and what was learned from your"
+        f" notes to {without_credentials(_remote(call))}, and take in what your other machines"
+        " have saved, forgotten and purged. The repository should be private."
+    )
+
+
+def _remote(call: Call) -> str:
+    url = call.one("REMOTE").strip() if call.words else remembered_remote()
+    if not url:
+        raise DogError(f"Name an empty, private git repository once: {remedy('sync')} REMOTE")
+    is_path = ":" not in url.partition("/")[0] or os.path.isabs(url)
+    return os.path.abspath(os.path.expanduser(url)) if is_path else url
+
+
 SHARE = Verb(SHARE_USAGE, run_share, describe=describe_share)
 MUTE = Verb(MUTE_USAGE, run_mute)
 UNMUTE = Verb(UNMUTE_USAGE, run_unmute)
 IMPORT = Verb(IMPORT_USAGE, run_import, describe=describe_import)
+SYNC = Verb(SYNC_USAGE, run_sync, describe=describe_sync)

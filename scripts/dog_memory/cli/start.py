@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import os
-import time
-from itertools import takewhile
-
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.errors import DogError
-from dog_memory.core.files import append_quickly
-from dog_memory.core.paths import claude_home, filed_as, names_in, state_path, with_tilde
+from dog_memory.core.paths import with_tilde
 from dog_memory.core.text import fit, one_line, printable, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.store.memory import Memory
+    pass
 
 USAGE = """dog start [FILE] [--json]
 
@@ -23,10 +18,9 @@ learnings that have triggers already. It changes nothing.
   FILE  a draft as for `dog save`: prove its triggers, and count how often each would have fired
         in past sessions, without saving it"""
 
-OFFER = "dog can stop the agent before it breaks the rules that you already have: /dog:memory start"
 # Together these stay under what the client shows of a command's output.
 _ROOM_FOR_FILES, _ROOM = 16_000, 4000
-_SECONDS_TO_REPLAY, _SECONDS_TO_OFFER = 30, 0.3
+_SECONDS_TO_REPLAY = 30
 
 
 def _show_material(call: Call) -> None:
@@ -87,41 +81,6 @@ def _try_draft(call: Call) -> None:
         results.append(result)
         lines += [f"{len(results)}. {title}", *(f"   {line}" for line in said)]
     call.reply(results, [*lines, "Nothing was saved."])
-
-
-def offer(memory: Memory) -> str:
-    """The line that offers `start`: once, in a project that has rules and no learnings yet."""
-    project = memory.project
-    offered = state_path("offered", project.key)
-    if memory.folders or os.path.exists(offered):
-        return ""
-    from dog_memory.edits.targets import memory_files, project_files
-
-    try:
-        sizes = map(os.path.getsize, [*project_files(project), *memory_files(project)])
-        if not (any(sizes) or _was_corrected(project.root, f"{offered}.searched")):
-            return ""
-        append_quickly(offered, b"")
-    except OSError:
-        return ""
-    return OFFER
-
-
-def _was_corrected(root: str, searched: str) -> bool:
-    """A session's start waits for this, so past sessions are searched briefly, and only once."""
-    folder = claude_home("projects", filed_as(root))
-    paths = [os.path.join(folder, name) for name in names_in(folder) if name.endswith(".jsonl")]
-    if not paths or os.path.exists(searched):
-        return False
-    from dog_memory.session.corrections import is_correction
-    from dog_memory.session.transcript import Said, Transcript
-
-    append_quickly(searched, b"")
-    deadline = time.monotonic() + _SECONDS_TO_OFFER
-    paths.sort(key=os.path.getmtime, reverse=True)
-    events = (event for path in paths for event in Transcript(path).events())
-    in_time = takewhile(lambda _: time.monotonic() < deadline, events)
-    return any(isinstance(each, Said) and is_correction(each.text) for each in in_time)
 
 
 START = Verb(USAGE, lambda call: _try_draft(call) if call.words else _show_material(call))

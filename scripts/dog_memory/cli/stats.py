@@ -10,10 +10,9 @@ from dog_memory.core.clock import parse_since
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted, fit, one_line, shorten
 from dog_memory.recall import render, select
-from dog_memory.search.candidates import Selection
+from dog_memory.search.index import Selection
 from dog_memory.search.lexicon import FILLER
-from dog_memory.search.rank import Hit
-from dog_memory.search.relevance import shares_of_bar
+from dog_memory.search.rank import Hit, shares_of_bar
 from dog_memory.store import usage
 from dog_memory.store.entry import KNOWLEDGE, Found, is_rule
 from dog_memory.store.memory import Memory

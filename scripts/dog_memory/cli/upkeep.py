@@ -6,8 +6,7 @@ import gc
 import os
 from functools import partial
 
-from dog_memory.cli.output import MAX_CHARACTERS
-from dog_memory.cli.verbs import Call, Verb
+from dog_memory.cli.verbs import MAX_CHARACTERS, Call, Verb
 from dog_memory.core import clock
 from dog_memory.core.errors import DogError, explain, in_client, remedy
 from dog_memory.core.files import write_atomically

@@ -1,11 +1,17 @@
-"""The table of verbs, and the parser that `dog` and the approval hook share.
+"""The table of verbs, and how one is called and answers. `dog` and the approval hook share it.
 
-Importing argparse would cost more than a search does.
+Results go to stdout, warnings and progress to stderr, always as UTF-8. Importing argparse would
+cost more than a search does.
 """
 
 from __future__ import annotations
 
-from dog_memory.core.errors import UsageError
+import json
+import sys
+import time
+
+from dog_memory.core.errors import UsageError, in_client
+from dog_memory.core.text import encode, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,19 +40,19 @@ VERBS = {
     "mute": ("cli.sharing", "Hide one of the team's learnings from yourself"),
     "unmute": ("cli.sharing", "Show a muted learning again"),
     "import": ("cli.sharing", "Take in another store of learnings"),
-    "sync": ("cli.sync", "Carry the memory between your machines, through your git repository"),
+    "sync": ("cli.sharing", "Carry the memory between your machines, through your git repository"),
     "setup": ("cli.setup", "Wire dog into Codex, or take it out"),
     "view": ("cli.upkeep", "Write a page that shows the whole memory"),
     "doctor": ("cli.doctor", "Check the installation and the stores"),
     "kb": ("", "Learn and search folders of notes"),
-    "kb inspect": ("cli.kb_bases", "Show what a folder holds, before it is added"),
-    "kb add": ("cli.kb_bases", "Register a folder of notes, or change its settings"),
-    "kb remove": ("cli.kb_bases", "Drop a base and what was learned from it"),
-    "kb status": ("cli.kb_bases", "Show the bases and their progress"),
-    "kb scan": ("cli.kb_learn", "Pull, find what changed, and index the full text"),
-    "kb next": ("cli.kb_learn", "Print the next batch to learn"),
-    "kb record": ("cli.kb_learn", "Store the summaries and memories of a batch"),
-    "kb report": ("cli.kb_learn", "Report on the latest run"),
+    "kb inspect": ("cli.kb", "Show what a folder holds, before it is added"),
+    "kb add": ("cli.kb", "Register a folder of notes, or change its settings"),
+    "kb remove": ("cli.kb", "Drop a base and what was learned from it"),
+    "kb status": ("cli.kb", "Show the bases and their progress"),
+    "kb scan": ("cli.kb", "Pull, find what changed, and index the full text"),
+    "kb next": ("cli.kb", "Print the next batch to learn"),
+    "kb record": ("cli.kb", "Store the summaries and memories of a batch"),
+    "kb report": ("cli.kb", "Report on the latest run"),
     "kb search": ("cli.kb_search", "Search core memories, summaries and the full text"),
     "kb read": ("cli.kb_search", "Print a file or document as text"),
     "digest": ("cli.digest", "Show what happened in a session"),
@@ -55,6 +61,9 @@ VERBS = {
     "undo": ("cli.edits", "Take a plan back"),
     "hook": ("hooks.dispatch", "Answer a hook event given on stdin"),
 }
+
+# The Bash tool replaces more than 30,000 characters with a preview.
+MAX_CHARACTERS = 29_000
 
 
 class HelpRequest(Exception):  # noqa: N818
@@ -107,7 +116,6 @@ class Call:
         return self.known_project
 
     def memory(self, activity: str = "Indexing", *, everywhere: bool = False) -> Memory:
-        from dog_memory.cli.output import Progress
         from dog_memory.store.memory import Memory
         from dog_memory.store.mirror import Patience
 
@@ -116,7 +124,6 @@ class Call:
 
     def reply(self, facts: object, text: str | Iterable[str]) -> None:
         """Print `facts` if --json was given, and else the `text` or its lines."""
-        from dog_memory.cli.output import say, say_json
 
         if self.has("--json"):
             say_json(facts)
@@ -196,3 +203,42 @@ def _read_input(source: str) -> object:
     from dog_memory.core import inbox
 
     return inbox.read(source)
+
+
+def say(text: str) -> None:
+    """Print text for people and models. Inside the client it is cut to what the model receives."""
+    text = printable(text)
+    if in_client() and len(text) > MAX_CHARACTERS:
+        left_out = len(text) - MAX_CHARACTERS
+        text = f"{text[:MAX_CHARACTERS]}\n… {left_out:,} characters left out; --json gives all."
+    say_whole(text)
+
+
+def say_whole(text: str) -> None:
+    sys.stdout.buffer.write(encode(text + "\n"))
+    sys.stdout.buffer.flush()
+
+
+def say_json(value: object) -> None:
+    text = json.dumps(value, ensure_ascii=False)
+    if printable(text) != text:
+        text = json.dumps(value)
+    say_whole(text)
+
+
+def warn(text: str) -> None:
+    sys.stderr.buffer.write(encode(printable(text) + "\n"))
+    sys.stderr.buffer.flush()
+
+
+class Progress:
+    """Called with (done, total) as work goes on; speaks only once it has taken over a second."""
+
+    def __init__(self, activity: str) -> None:
+        self._activity = activity
+        self._next = time.monotonic() + 1
+
+    def __call__(self, done: int, total: int) -> None:
+        if time.monotonic() >= self._next:
+            self._next = time.monotonic() + 2
+            warn(f"{self._activity}: {100 * done // max(total, done, 1)}%")

@@ -11,8 +11,8 @@ from collections import Counter
 
 from dog_memory.cli import verbs
 from dog_memory.core.errors import DogError, UsageError
-from dog_memory.hooks import turn
 from dog_memory.hooks.event import SECONDS_TO_ASK
+from dog_memory.hooks.saving import note_asked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ def before_command(event: Event) -> Answer:
     if saves and is_granted_by_dog and (doubt := event.why_distrusted()):
         effects += [f"{doubt}\n{call.seen or ' '.join(call.argv)}" for call in saves]
     if any(effects) and not event.in_codex:  # There the user is to run the command later.
-        turn.note_asked(event, [call.draft_path for call in saves if call.draft_path])
+        note_asked(event, [call.draft_path for call in saves if call.draft_path])
     if _hides_a_call(event, line, calls):
         effects.append("This command may run dog in a way that cannot be shown beforehand.")
     return event.asking(effects)
@@ -207,7 +207,7 @@ def _hides_a_call(event: Event, line: Line, calls: list[DogCall]) -> bool:
     """Whether a program that may run any text is given one that looks like a guarded call."""
     import shlex
 
-    from dog_memory.core.runners import SHELLS
+    from dog_memory.core.shell import SHELLS
 
     text, cwd = event.text("tool_input", "command"), event.text("cwd")
     commands, seen = _innermost(line.commands), [call.command for call in calls]
@@ -251,7 +251,7 @@ def _is_plain(command: Command) -> bool:
 
 
 def _names_dog(command: Command, word: Word) -> bool:
-    from dog_memory.core.runners import program_name
+    from dog_memory.core.shell import program_name
 
     name = program_name(word.value).lower()
     if name == "main.py":

@@ -25,8 +25,8 @@ HANDLERS: dict[str, list[tuple[tuple[str, ...], str]]] = {
         (_ANY, "saving.introduce_skill"),
     ],
     "UserPromptSubmit": [
-        (_ANY, "turn.on_prompt"),
-        (_ANY, "turn.drop_declined_drafts"),
+        (_ANY, "saving.on_prompt"),
+        (_ANY, "saving.drop_declined_drafts"),
         (_ANY, "recall.on_prompt"),
     ],
     "UserPromptExpansion": [
@@ -37,24 +37,24 @@ HANDLERS: dict[str, list[tuple[tuple[str, ...], str]]] = {
         (SHELL_TOOLS, "saving.save_for_codex"),
         (("Write",), "saving.before_write"),
         (("Skill",), "saving.before_skill"),
-        (_WEB_TOOLS, "turn.note_web_use"),
+        (_WEB_TOOLS, "saving.note_web_use"),
         ((*SHELL_TOOLS, *EDIT_TOOLS), "hold.before_call"),
         (("Agent",), "start.before_subagent"),
     ],
     "PostToolUse": [
-        (SHELL_TOOLS, "turn.after_command"),
+        (SHELL_TOOLS, "saving.after_command"),
         (("Write",), "saving.after_write"),
         ((*SHELL_TOOLS, *EDIT_TOOLS), "hold.after_call"),
         (("Read", *EDIT_TOOLS), "recall.on_file"),
         (SHELL_TOOLS, "recall.on_command"),
     ],
     "PostToolUseFailure": [
-        (SHELL_TOOLS, "turn.after_command"),
+        (SHELL_TOOLS, "saving.after_command"),
         (SHELL_TOOLS, "hold.after_call"),
         (SHELL_TOOLS, "recall.on_failure"),
     ],
     "Stop": [
-        (_ANY, "turn.drop_declined_drafts"),
+        (_ANY, "saving.drop_declined_drafts"),
         (_ANY, "hold.on_stop"),
     ],
     "SubagentStart": [

@@ -9,7 +9,7 @@ import os
 import sys
 
 from dog_memory.core.errors import DogError, explain
-from dog_memory.core.paths import inbox_path, name_for
+from dog_memory.core.paths import inbox_path, name_for, names_in
 from dog_memory.core.text import decode, encode, one_line, shorten
 from dog_memory.hooks.event import ROOM, SECONDS_TO_ASK, ConversationLog
 
@@ -133,3 +133,56 @@ def _question(event: Event) -> str:
         # One that will be refused may be written, so that the model hears why and it is kept.
         effect = "" if type(error) is DogError else f"What this saves cannot be shown: {error}"
     return f"{doubt}\n{effect}".strip()
+
+
+def note_web_use(event: Event) -> None:
+    event.turn().claim(["web"])
+    if event.agent_id:
+        ConversationLog(event, "web-of-agents", shared=True).claim(["web"])
+
+
+def on_prompt(event: Event) -> None:
+    """Only the user starts a new turn. A subagent that reports may bring what it read before."""
+    from dog_memory.session.prompts import typed_text
+
+    typed = typed_text(event.text("prompt"))
+    if not typed and event.text("prompt").strip():  # A picture alone is the user's too.
+        event.turn().append(ConversationLog(event, "web-of-agents", shared=True).keys())
+        return
+    event.turn().clear()
+    if typed.split(maxsplit=1)[:1] == ["/dog:learn"]:
+        event.turn().append(["learn"])
+
+
+def note_asked(event: Event, drafts: list[str]) -> None:
+    line = _name_of_line(event)
+    ConversationLog(event, "asked").append(f"{line} {_name_of_draft(path)}" for path in drafts)
+
+
+def after_command(event: Event) -> None:
+    """It ran, so it was not declined. If it failed, its draft is to stay."""
+    log = ConversationLog(event, "asked")
+    if log.keys():
+        log.append([_name_of_line(event)])
+
+
+def drop_declined_drafts(event: Event) -> None:
+    """At the end of a turn, or after an interrupted one."""
+    log = ConversationLog(event, "asked")
+    if keys := log.keys():
+        declined = {key.partition(" ")[2] for key in keys if key.partition(" ")[0] not in keys}
+        log.clear()
+        for path in map(inbox_path, names_in(inbox_path())):
+            if _name_of_draft(path) in declined:
+                os.remove(path)
+
+
+def _name_of_line(event: Event) -> str:
+    return name_for(event.text("tool_input", "command"))
+
+
+def _name_of_draft(path: str) -> str:
+    """A draft that is written again is another."""
+    from dog_memory.core.files import signature
+
+    return name_for(signature(path))

@@ -4,21 +4,11 @@ from __future__ import annotations
 
 import os
 import time
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
+from dog_memory.core import paths
 from dog_memory.core.files import append_quickly, remove
-from dog_memory.core.paths import (
-    cache_path,
-    dog_home,
-    inbox_path,
-    knowledge_home,
-    make_private_folder,
-    name_for,
-    names_in,
-    state_path,
-    unfinished_plan_path,
-)
-from dog_memory.core.project import session_start_path
+from dog_memory.core.project import Project, session_start_path
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted
 from dog_memory.hooks.event import ConversationLog
@@ -38,6 +28,10 @@ _TASK_SECONDS = 60
 # Long enough to outwait a hook. Whoever holds a lock for longer is bringing that index up to date.
 _LOCK_PATIENCE = 2.0
 _SESSION_EXPIRY_DAYS = 30
+_OFFER = (
+    "dog can stop the agent before it breaks the rules that you already have: /dog:memory start"
+)
+_SECONDS_TO_OFFER = 0.3
 
 
 def on_session_start(event: Event) -> Answer:
@@ -65,11 +59,45 @@ def on_session_start(event: Event) -> Answer:
     if not (may_offer and settings["corrections.save"]) and log.claim(["saving"]):
         context.append(render.ONLY_OFFER if may_offer else render.ONLY_WHEN_ASKED)
     if event.text("source") == "startup" and not memory.folders and not event.in_codex:
-        from dog_memory.cli.start import offer
-
-        notices.append(offer(memory) if settings["recall.enabled"] else "")
+        notices.append(_offer(memory.project) if settings["recall.enabled"] else "")
     told = (render.for_host("\n".join(filter(None, x)), event.in_codex) for x in (context, notices))
     return event.with_context(*told)
+
+
+def _offer(project: Project) -> str:
+    """The line that offers `start`: once, in a project that has rules and no learnings yet."""
+    offered = paths.state_path("offered", project.key)
+    if os.path.exists(offered):
+        return ""
+    from dog_memory.edits.targets import memory_files, project_files
+
+    try:
+        sizes = map(os.path.getsize, [*project_files(project), *memory_files(project)])
+        if not (any(sizes) or _was_corrected(project.root, f"{offered}.searched")):
+            return ""
+        append_quickly(offered, b"")
+    except OSError:
+        return ""
+    return _OFFER
+
+
+def _was_corrected(root: str, searched: str) -> bool:
+    """A session's start waits for this, so past sessions are searched briefly, and only once."""
+    folder = paths.claude_home("projects", paths.filed_as(root))
+    past = [
+        os.path.join(folder, name) for name in paths.names_in(folder) if name.endswith(".jsonl")
+    ]
+    if not past or os.path.exists(searched):
+        return False
+    from dog_memory.session.corrections import is_correction
+    from dog_memory.session.transcript import Said, Transcript
+
+    append_quickly(searched, b"")
+    deadline = time.monotonic() + _SECONDS_TO_OFFER
+    past.sort(key=os.path.getmtime, reverse=True)
+    events = (event for path in past for event in Transcript(path).events())
+    in_time = takewhile(lambda _: time.monotonic() < deadline, events)
+    return any(isinstance(each, Said) and is_correction(each.text) for each in in_time)
 
 
 def before_subagent(event: Event) -> None:
@@ -109,7 +137,7 @@ def on_task(event: Event) -> Answer:
 
 
 def _tasks_of(event: Event, kind: str) -> ConversationLog:
-    return ConversationLog(event, f"tasks-{name_for(kind)}", shared=True)
+    return ConversationLog(event, f"tasks-{paths.name_for(kind)}", shared=True)
 
 
 def keep_up(event: Event) -> None:
@@ -122,31 +150,31 @@ def keep_up(event: Event) -> None:
 def _tidy(event: Event) -> None:
     from dog_memory.core import inbox
 
-    if os.path.exists(unfinished_plan_path()):
+    if os.path.exists(paths.unfinished_plan_path()):
         from dog_memory.edits.journal import recover
 
         recover()
     inbox.prepare()
-    if not event.in_codex and os.path.exists(dog_home("bin")):
+    if not event.in_codex and os.path.exists(paths.dog_home("bin")):
         from dog_memory.cli.setup import follow_update
 
         follow_update()
     folders.refresh(event.project())
-    for name in names_in(cache_path()):
+    for name in paths.names_in(paths.cache_path()):
         # Indexes of an earlier version hold text that may be purged. A scan still needs the notes'.
         if ".v1.db" in name and not name.startswith("notes-"):
-            remove(cache_path(name))
+            remove(paths.cache_path(name))
     oldest = time.time() - _SESSION_EXPIRY_DAYS * 86400
-    for name in names_in(state_path("sessions")):
-        path = state_path("sessions", name)
+    for name in paths.names_in(paths.state_path("sessions")):
+        path = paths.state_path("sessions", name)
         if os.path.isfile(path) and os.path.getmtime(path) < oldest:
             remove(path)
 
 
 def _prepare_home(event: Event) -> None:
     """Make dog's folders private before the Write tool, or the sandbox, needs them."""
-    make_private_folder(inbox_path())
-    make_private_folder(knowledge_home())
+    paths.make_private_folder(paths.inbox_path())
+    paths.make_private_folder(paths.knowledge_home())
     started = session_start_path(event.session_id)
     if event.session_id and not os.path.exists(started):
         folder = os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd")

@@ -12,8 +12,7 @@ from itertools import islice
 from dog_memory.core.files import Lock, locked
 from dog_memory.core.paths import cache_path, lock_path
 from dog_memory.core.text import one_line, shorten
-from dog_memory.search.candidates import Selection
-from dog_memory.search.index import Index, recovering
+from dog_memory.search.index import Index, Selection, recovering
 from dog_memory.search.query import Query
 from dog_memory.search.rank import Hit, rank
 from dog_memory.search.words import fold, terms

@@ -33,7 +33,7 @@ from dog_memory.store.freshness import fingerprint, fingerprints
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.learnings.draft import Draft
-    from dog_memory.search.candidates import Selection
+    from dog_memory.search.index import Selection
     from dog_memory.store.bases import Base
     from dog_memory.store.entries import Entries
     from dog_memory.store.entry import Entry, Found

@@ -12,8 +12,15 @@ from dog_memory.core.git import git
 from dog_memory.core.paths import is_inside
 from dog_memory.core.text import encode, normalized, printable
 from dog_memory.formats.reader import kind_of, why_unsupported
-from dog_memory.store.bases import BY_GIT, BY_PATTERN, Base
-from dog_memory.store.exclusions import GitIgnore, deciding_pattern, fixed_reason, is_checkout
+from dog_memory.store.bases import (
+    BY_GIT,
+    BY_PATTERN,
+    Base,
+    GitIgnore,
+    deciding_pattern,
+    fixed_reason,
+    is_checkout,
+)
 
 # A name that was once decoded wrongly holds these, and can be opened all the same.
 _GARBLED = dict.fromkeys(range(0x80, 0xA0))

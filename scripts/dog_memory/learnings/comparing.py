@@ -21,7 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
-    from dog_memory.search.candidates import Selection
+    from dog_memory.search.index import Selection
     from dog_memory.search.rank import Hit
     from dog_memory.store.entry import Entry, Found
     from dog_memory.store.memory import Memory

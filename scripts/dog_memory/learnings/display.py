@@ -8,7 +8,7 @@ from dog_memory.core import clock
 from dog_memory.core.errors import in_client, remedy
 from dog_memory.core.files import TEMPORARY_SUFFIX
 from dog_memory.core.paths import names_in, with_tilde
-from dog_memory.core.remotes import masked_name
+from dog_memory.core.project import masked_name
 from dog_memory.core.text import counted, fit, one_line, printable, shorten
 from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, as_text, is_rule, lesson_of
 from dog_memory.store.memory import ENTRIES, LEARNINGS, PERSONAL

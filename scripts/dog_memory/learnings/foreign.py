@@ -12,7 +12,7 @@ from dog_memory.core.errors import DogError
 from dog_memory.core.frontmatter import body_of, field_of, fields_of
 from dog_memory.core.paths import with_tilde
 from dog_memory.edits.markdown import Kind, parse_outline
-from dog_memory.search.candidates import substring_rows
+from dog_memory.search.index import substring_rows
 from dog_memory.search.query import Query
 from dog_memory.search.rank import rank
 from dog_memory.store import entry as entries

@@ -9,7 +9,7 @@ from itertools import chain
 
 from dog_memory.core import clock, failures, files, git, inbox, jsonl, paths
 from dog_memory.core.errors import DogError, remedy
-from dog_memory.core.remotes import is_same
+from dog_memory.core.project import is_same
 from dog_memory.core.text import counted, decode, fit
 from dog_memory.learnings.display import copies_of, quoted, shown_path
 from dog_memory.store import folders

@@ -7,8 +7,7 @@ from itertools import zip_longest
 
 from dog_memory.core.text import both_ends, one_line
 from dog_memory.recall.render import Item, defused, with_later
-from dog_memory.search.candidates import Candidate
-from dog_memory.search.index import frequencies
+from dog_memory.search.index import Candidate, frequencies
 from dog_memory.search.words import stem, terms, words
 from dog_memory.store.entries import path_key
 from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, SUMMARY, TEAM, lesson_of
@@ -18,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
 
-    from dog_memory.search.candidates import Selection
+    from dog_memory.search.index import Selection
     from dog_memory.search.rank import Hit
     from dog_memory.store.entry import Found
     from dog_memory.store.memory import Memory
@@ -42,14 +41,14 @@ _MOST_OWN_LINES, _LONGEST_CORRECTION, _SHARE_OF_A_REPEAT = 5, 1000, 0.6
 
 
 def about_prompt(memory: Memory, prompt: str) -> Iterator[Found]:
-    from dog_memory.search.relevance import clearly_relevant
+    from dog_memory.search.rank import clearly_relevant
 
     return _searched(memory, lambda among: clearly_relevant(among, prompt))
 
 
 def about_failure(memory: Memory, command: str, error: str, powershell: bool) -> Iterator[Found]:
     """What explains the failure as a whole, then what names the command."""
-    from dog_memory.search.relevance import CAUTION, clearly_relevant
+    from dog_memory.search.rank import CAUTION, clearly_relevant
 
     text = f"{command}\n{both_ends(error, _LONGEST_ERROR)}".strip()
     names = names_of(command, powershell)

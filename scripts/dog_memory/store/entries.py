@@ -13,7 +13,7 @@ import stat
 from dog_memory.core import clock, files, jsonl
 from dog_memory.core.paths import name_for, names_in
 from dog_memory.core.text import encode
-from dog_memory.search.candidates import Selection
+from dog_memory.search.index import Selection
 from dog_memory.search.words import fold, reads_as_an_order, terms
 from dog_memory.store.entry import (
     LOCAL,

@@ -20,8 +20,7 @@ from dog_memory.core.errors import DogError
 from dog_memory.core.files import locked
 from dog_memory.core.jsonl import read_json, write_json
 from dog_memory.core.paths import cache_path, dog_home, keep_private, lock_path, name_for, names_in
-from dog_memory.core.project import find_project
-from dog_memory.core.remotes import is_slug_of, public_name
+from dog_memory.core.project import find_project, is_slug_of, public_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

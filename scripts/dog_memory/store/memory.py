@@ -11,7 +11,7 @@ from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, in_claude_code, remedy
 from dog_memory.core.files import Lock, allow_many_open_files, locked
 from dog_memory.core.paths import dog_home, knowledge_home, lock_path, names_in, state_path
-from dog_memory.search import candidates
+from dog_memory.search.index import count_at_least, substring_rows
 from dog_memory.search.words import fold
 from dog_memory.store import folders
 from dog_memory.store.entries import (
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from dog_memory.core.project import Project
-    from dog_memory.search.candidates import Candidate, Selection
+    from dog_memory.search.index import Candidate, Selection
     from dog_memory.store.bases import Base
     from dog_memory.store.entry import Entry, Found
     from dog_memory.store.summaries import Summaries
@@ -458,9 +458,9 @@ def _search(
     ranked = [(hit.selection, hit.row) for hit in rank(list(among), query, limit)]
     is_guess = query.is_all_corrections()
     if len(ranked) == limit and query.documents > _ALWAYS_SCANNED and not is_guess:
-        total = sum(candidates.count_at_least(selection, query) for selection in among)
+        total = sum(count_at_least(selection, query) for selection in among)
         return Results(show(_found_at(ranked, among)), total, is_exact=False)
-    inside_words = [(each, row) for each in among for row in candidates.substring_rows(each, query)]
+    inside_words = [(each, row) for each in among for row in substring_rows(each, query)]
     matching = [(each, row) for each in among for row in each.holding(query.terms)]
     ordered = dict.fromkeys(inside_words + ranked if is_guess else ranked + inside_words)
     return Results(show(_found_at(list(ordered)[:limit], among)), len({*inside_words, *matching}))

@@ -15,7 +15,7 @@ from dog_memory.core import clock, files, jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import knowledge_home, name_for, with_tilde
 from dog_memory.core.text import encode
-from dog_memory.search.candidates import Selection
+from dog_memory.search.index import Selection
 from dog_memory.store.entry import SUMMARY, Found, as_list, as_text
 from dog_memory.store.mirror import Mirror, convert_if_foreign, digest_of
 

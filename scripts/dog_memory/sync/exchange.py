@@ -15,7 +15,7 @@ from collections.abc import Callable
 from dog_memory.core import clock, jsonl, paths
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import append_quickly, locked
-from dog_memory.core.remotes import is_same, masked_name, public_name, without_credentials
+from dog_memory.core.project import is_same, masked_name, public_name, without_credentials
 from dog_memory.learnings.forget import erase, reaches
 from dog_memory.store import folders
 from dog_memory.store.bases import config_path

@@ -11,8 +11,7 @@ from itertools import islice
 from dog_memory.core.paths import dog_home, is_inside, is_path
 from dog_memory.core.patterns import alternatives, wildcard
 from dog_memory.core.project import find_project
-from dog_memory.core.runners import package_run_by
-from dog_memory.core.shell import Command, Line
+from dog_memory.core.shell import Command, Line, package_run_by
 from dog_memory.core.text import decode
 
 TYPE_CHECKING = False

@@ -14,7 +14,7 @@ from dog_memory.core.errors import DogError
 from dog_memory.core.files import append_quickly
 from dog_memory.core.paths import cache_path, name_for
 from dog_memory.core.patterns import FilePattern, wildcard
-from dog_memory.core.runners import PACKAGE_MANAGERS, is_assignment, program_name
+from dog_memory.core.shell import PACKAGE_MANAGERS, is_assignment, program_name
 from dog_memory.core.text import shorten
 from dog_memory.triggers.calls import Change, short_options, values_of
 
