@@ -80,7 +80,9 @@ def test_package_init_files_hold_only_a_docstring():
 
 
 def test_sql_stands_in_seven_files_at_most():
-    statement = re.compile(r"\b(SELECT|INSERT|DELETE FROM|CREATE TABLE|PRAGMA|WHERE)\b|\.db\.")
+    statement = re.compile(
+        r"\b(SELECT|INSERT|DELETE FROM|CREATE TABLE|PRAGMA|WHERE|ORDER BY)\b|\.db\."
+    )
     with_sql = {
         path.relative_to(SOURCE / "dog_memory").as_posix()
         for path in MODULES

@@ -194,7 +194,9 @@ def test_git_answers_with_over_a_thousand_files_open(world):
 def test_every_way_to_a_store_leads_to_one_lock(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "app")
     ways = [str(tmp_path / name / "learnings.jsonl") for name in ("app", "App", "link")]
-    assert len(set(map(paths.lock_path, ways))) == 1
+    for way in ways:
+        with files.locked(way):
+            assert len(paths.names_in(paths.state_path("locks"))) == 1
 
 
 @pytest.mark.parametrize("name", ["a\0b", "\ud800"])

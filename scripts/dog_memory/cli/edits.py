@@ -11,7 +11,7 @@ from dog_memory.cli.verbs import Call, Verb, warn
 from dog_memory.core import inbox
 from dog_memory.core.errors import DogError, explain, in_client, remedy
 from dog_memory.core.project import Project
-from dog_memory.core.text import counted, fit, one_line, printable, shorten
+from dog_memory.core.text import counted, excerpt, fit, printable, shorten
 from dog_memory.edits import journal
 from dog_memory.edits.diffs import diff
 from dog_memory.edits.journal import Edit
@@ -106,9 +106,7 @@ def _list_plans(call: Call) -> None:
         lines.append(f"{plan.id}  {plan.ts}")
         for edit in plan.edits:
             changed = re.findall(r"(?m)^[-+].+", _diff(edit, project))[2:]
-            lines.append(
-                f"  {shown(edit.path, project)}: {shorten(one_line(' '.join(changed)), 80)}"
-            )
+            lines.append(f"  {shown(edit.path, project)}: {excerpt(' '.join(changed), 80)}")
     call.reply({"plans": facts}, lines or "This project has no plan to undo.")
 
 
@@ -189,7 +187,7 @@ def _as_text(number: int, change: dict[str, Any], project: Project) -> Iterator[
     for key in filter(change.get, HEADINGS):
         yield f"{HEADINGS[key]}:"
         for each in change[key]:
-            yield f"  {place(each)}: {shorten(one_line(each['text']), MAX_PASSAGE)}"
+            yield f"  {place(each)}: {excerpt(each['text'], MAX_PASSAGE)}"
     if change["told_again"]:
         yield TOLD_AGAIN.format(" or ".join(map(place, change["told_again"])))
 

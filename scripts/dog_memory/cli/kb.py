@@ -11,7 +11,7 @@ from typing import Any
 
 from dog_memory.cli.verbs import Call, Verb, say, say_json
 from dog_memory.core import inbox
-from dog_memory.core.text import counted, fit, one_line, shorten
+from dog_memory.core.text import counted, excerpt, fit, one_line, shorten
 from dog_memory.kb import batch, registry, runs
 from dog_memory.kb.memories import CREATED, UPDATED
 from dog_memory.kb.pull import Repository
@@ -22,8 +22,8 @@ from dog_memory.store.memory import Memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dog_memory.core.jsonl import Record
     from dog_memory.store.memory import Memory
-    from dog_memory.store.mirror import Record
 
 SCAN_USAGE = """\
 dog kb scan [--base PATH] [--no-pull] [--only FOLDER] [--newest N] [--all] [--json]
@@ -127,7 +127,7 @@ def run_report(call: Call) -> None:
     outcomes = [memory["outcome"] for memory in facts["memories"]]
     kinds = dict.fromkeys([CREATED, UPDATED, *outcomes])
     memories = [
-        f"- {each['outcome'].capitalize()}: {shorten(one_line(each['title']), 100)}"
+        f"- {each['outcome'].capitalize()}: {excerpt(each['title'], 100)}"
         f" ({each['category']}; id: {each['id']})"
         for each in facts["memories"]
     ]
@@ -144,9 +144,7 @@ def run_report(call: Call) -> None:
             "- Memories: " + ", ".join(f"{outcomes.count(kind):,} {kind}" for kind in kinds),
         ],
         "## Core memories (L1)": _first(memories, 60),
-        "## Index (L2)": [
-            shorten(one_line(e), _LONGEST_LINE) for e in _first(folders, 15) + keywords
-        ],
+        "## Index (L2)": [excerpt(e, _LONGEST_LINE) for e in _first(folders, 15) + keywords],
         "## Notes": [f"- {note}" for note in facts["notes"]] + _skipped_lines(facts["skipped"], 8),
     }
     blocks = ("\n".join([name, *(lines or ["None."])]) for name, lines in sections.items())

@@ -6,7 +6,7 @@ import os
 
 from dog_memory.cli.verbs import Call, Verb, say_json, say_whole
 from dog_memory.core.errors import DogError, in_client
-from dog_memory.core.text import one_line, shorten
+from dog_memory.core.text import excerpt
 from dog_memory.kb.fulltext import find_files
 from dog_memory.store import bases
 from dog_memory.store.entry import KNOWLEDGE
@@ -48,7 +48,7 @@ class Search:
             return hidden if bases.registered() else bases.none_registered()
         sections = {"Core memories": self._memory_lines(), "Files": self._file_lines()}
         text = "\n\n".join("\n".join([name, *lines]) for name, lines in sections.items() if lines)
-        words = shorten(one_line(self.words), 1000)
+        words = excerpt(self.words, 1000)
         return text or (
             f'Nothing in the knowledge base matches "{words}".' if words else "No core memories."
         )
@@ -60,14 +60,14 @@ class Search:
             files = [os.path.join(entry.get("base", ""), path) for path in entry["files"][:3]]
             about = [f"id: {stored.id}", entry["ts"][:10], *files]
             details = [entry["body"], " · ".join(about), *stored.notices()]
-            lines.append(f"{number}. {shorten(one_line(entry['title']), _LONGEST_BODY)}")
-            lines += [f"   {shorten(one_line(each), _LONGEST_BODY)}" for each in details if each]
+            lines.append(f"{number}. {excerpt(entry['title'], _LONGEST_BODY)}")
+            lines += [f"   {excerpt(each, _LONGEST_BODY)}" for each in details if each]
         return lines
 
     def _file_lines(self) -> list[str]:
         lines = []
         for number, hit in enumerate(self.files, 1):
-            theme = f" ({shorten(one_line(hit['theme']), 100)})" if "theme" in hit else ""
+            theme = f" ({excerpt(hit['theme'], 100)})" if "theme" in hit else ""
             lines.append(f"{number}. {os.path.join(hit['base'], hit['path'])}:{hit['line']}{theme}")
             if hit["snippet"]:
                 lines.append(f"   {hit['snippet']}")

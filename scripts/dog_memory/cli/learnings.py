@@ -8,6 +8,7 @@ import sys
 from dog_memory.cli.verbs import Call, Verb, warn
 from dog_memory.core.errors import DogError
 from dog_memory.core.inbox import read_text
+from dog_memory.core.text import excerpt
 from dog_memory.learnings import display
 from dog_memory.learnings.save import Saving, save, save_file, why_approval
 from dog_memory.store.entry import GLOBAL, RULE, as_list
@@ -43,9 +44,7 @@ _SWITCHES: dict[str, dict[str, object]] = {
 def run_save(call: Call) -> None:
     source = " ".join(call.words)
     if source not in ("", "-") and not os.path.lexists(os.path.expanduser(source)):
-        hint = (
-            f"There is no file {display.cut(source, 200)}. Write the JSON there first. {_OR_LEARN}"
-        )
+        hint = f"There is no file {excerpt(source, 200)}. Write the JSON there first. {_OR_LEARN}"
         raise call.error(hint) if len(call.words) > 1 else DogError(hint)
     text = read_text(call.one("FILE"))
     if source == "-" and text[:1].isalpha():

@@ -8,7 +8,7 @@ from dog_memory.cli.verbs import MAX_CHARACTERS, Call, Verb, say, say_json, warn
 from dog_memory.core.clock import parse_since
 from dog_memory.core.errors import in_client
 from dog_memory.core.paths import names_in
-from dog_memory.core.text import ANY, fit
+from dog_memory.core.text import ANY, excerpt, fit
 from dog_memory.learnings import display
 from dog_memory.store.entries import Filter
 from dog_memory.store.entry import Found
@@ -62,7 +62,7 @@ def as_typed_reply(call: Call) -> str:
         return Search(call).as_text()
     memory, results = _search(call)
     answer, notices = _answer(call, memory, results), display.damage_notices(memory)
-    words = display.cut(" ".join(call.words), 80)
+    words = excerpt(" ".join(call.words), 80)
     heading = f'Learnings matching "{words}"' if words else "Learnings, newest first"
     return "\n\n".join([heading, *notices, answer] if results.found else [answer, *notices])
 
@@ -125,7 +125,7 @@ def _answer(call: Call, memory: Memory, results: Results) -> str:
     if theirs:
         parts += ["In Claude Code's own memory, which dog only reads:", *theirs]
     elif not parts:
-        asked = display.cut(words or " ".join(filters), 1000)
+        asked = excerpt(words or " ".join(filters), 1000)
         miss = [f'No learnings matching "{asked}".'] if asked else []
         if not memory.newest(1).found:
             miss.append("No learnings found for this project.")

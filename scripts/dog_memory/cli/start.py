@@ -5,7 +5,7 @@ from __future__ import annotations
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import with_tilde
-from dog_memory.core.text import fit, one_line, printable, shorten
+from dog_memory.core.text import excerpt, fit, one_line, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def _show_material(call: Call) -> None:
         if (text := read_text(path).strip())
     }
     prompts = reversed(digest_of(project_transcripts(project)).prompts)
-    corrections = [shorten(one_line(each.text), 400) for each in prompts if each.correction]
+    corrections = [excerpt(each.text, 400) for each in prompts if each.correction]
     entries = (each.entry for each in call.memory().with_triggers())
     known = [f"{one_line(each['title'])}: {' '.join(in_words(each))}" for each in entries]
     shown = fit((f"=== {path}\n{text}" for path, text in texts.items()), _ROOM_FOR_FILES)

@@ -8,7 +8,7 @@ from typing import Any
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.clock import parse_since
 from dog_memory.core.settings import Settings
-from dog_memory.core.text import counted, fit, one_line, shorten
+from dog_memory.core.text import counted, excerpt, fit
 from dog_memory.recall import render, select
 from dog_memory.search.index import Selection
 from dog_memory.search.lexicon import FILLER
@@ -130,7 +130,7 @@ def _about(found: Found) -> Facts:
 
 
 def _named(facts: Facts) -> str:
-    return f"- {shorten(one_line(facts['title']), 100)} (id {facts['id']}; {facts['source']})"
+    return f"- {excerpt(facts['title'], 100)} (id {facts['id']}; {facts['source']})"
 
 
 def _in_words(counts: Facts, zeros: bool = False) -> str:

@@ -7,7 +7,7 @@ import sys
 import time
 
 from dog_memory.core.errors import BusyError, DogError
-from dog_memory.core.paths import make_private_folder, names_in
+from dog_memory.core.paths import make_private_folder, name_for, names_in, state_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 BINARY = getattr(os, "O_BINARY", 0)
 TEMPORARY_SUFFIX = ".dog-tmp"
 
+_LOCK_SECONDS = 120.0
 _REWRITE_ATTEMPTS = 5
 _EDITOR_SECONDS = 0.1  # For an editor that is half way through its write.
 _JUNCTION_TAG = 0xA0000003
@@ -25,7 +26,7 @@ _held: set[str] = set()
 class Lock:
     """An exclusive lock that the system drops when its process dies. Its holder may nest it."""
 
-    def __init__(self, path: str, wait: float) -> None:
+    def __init__(self, path: str, wait: float = _LOCK_SECONDS) -> None:
         self._path = path
         self._wait = wait
 
@@ -60,9 +61,13 @@ class Lock:
                 os.close(self._descriptor)
 
 
-def locked(path: str, wait: float = 120.0) -> Lock:
-    """Hold the lock file `path` for a `with` block; BusyError after `wait` seconds."""
-    return Lock(path, wait)
+def locked(subject: str, wait: float = _LOCK_SECONDS) -> Lock:
+    """The lock for the path `subject`, to hold in a `with` block; BusyError after `wait` seconds.
+
+    Its file stays out of the folders that users copy and commit. Every way to a file gives one
+    lock: through links, and in any letter case, as on macOS.
+    """
+    return Lock(state_path("locks", name_for(os.path.realpath(subject).casefold())), wait)
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any, BinaryIO
 
-    # The bytes of one record, and its object: None for a blank or unreadable line.
-    Record = tuple[bytes, "dict[str, Any] | None"]
+Record = dict[str, "Any"]  # A JSON object.
+Parsed = tuple[bytes, "Record | None"]  # None for a blank or unreadable line.
 
 MAX_DEPTH = 100
 MAX_RECORD_BYTES = 20 * 1000 * 1000
@@ -97,7 +97,7 @@ def _check_depth(value: Any) -> None:
         raise ValueError(_TOO_DEEP)
 
 
-def parse_object(raw: bytes) -> dict[str, Any] | None:
+def parse_object(raw: bytes) -> Record | None:
     raw = raw.lstrip(b"\0")
     if len(raw) > MAX_RECORD_BYTES:
         return None
@@ -132,7 +132,7 @@ def open_lines(path: str) -> BinaryIO:
     return io.BytesIO(encode(text.replace("\r\n", "\n").replace("\r", "\n")))
 
 
-def records(lines: Iterable[bytes]) -> Iterator[Record]:
+def records(lines: Iterable[bytes]) -> Iterator[Parsed]:
     """Each object, also one spread over several lines. The records' bytes add up to the input."""
     spread: list[bytes] = []  # of an open object, whose braces are counted so it is parsed once
     depth = quotes = 0
@@ -158,26 +158,26 @@ def records(lines: Iterable[bytes]) -> Iterator[Record]:
     yield from _spread_records(spread)
 
 
-def _spread_records(lines: list[bytes]) -> list[Record]:
+def _spread_records(lines: list[bytes]) -> list[Parsed]:
     whole = b"".join(lines)
     value = parse_object(whole) if len(lines) > 1 else None
     return [(line, parse_object(line)) for line in lines] if value is None else [(whole, value)]
 
 
-def _joined_records(line: bytes) -> list[Record]:
+def _joined_records(line: bytes) -> list[Parsed]:
     """The parts of a line on which a shell's `>>` added an entry after an unfinished one."""
     at = max(line.rfind(b'{"ts":'), line.rfind(b'}{"') + 1)
     last = parse_object(line[at:]) if at > len(line) - len(line.lstrip()) else None
     return [(line[:at], parse_object(line[:at])), (line[at:], last)] if last else []
 
 
-def read_objects(path: str) -> Iterator[dict[str, Any]]:
+def read_objects(path: str) -> Iterator[Record]:
     """The readable objects of a file that is only being looked at, never rewritten from this."""
     with open_lines(path) as handle:
         yield from (value for _, value in records(handle) if value is not None)
 
 
-def read_json(path: str) -> dict[str, Any]:
+def read_json(path: str) -> Record:
     """The object in a JSON file: empty if the file is missing or blank, DogError if damaged."""
     try:
         with open(path, "rb") as handle:
@@ -192,5 +192,30 @@ def read_json(path: str) -> dict[str, Any]:
     return value
 
 
+def read_json_if_sound(path: str) -> Record:
+    """Empty if the file cannot be read or is damaged."""
+    try:
+        return read_json(path)
+    except (DogError, OSError):
+        return {}
+
+
 def write_json(path: str, value: object, mode: int = 0o600) -> None:
     write_atomically(path, encode(json.dumps(value, ensure_ascii=False, indent=2) + "\n"), mode)
+
+
+# JSON from elsewhere is not sure to have the expected shape, so these give an empty value instead.
+def text_at(holder: Record, key: str) -> str:
+    return value if isinstance(value := holder.get(key), str) else ""
+
+
+def list_at(holder: Record, key: str) -> list[Any]:
+    return value if isinstance(value := holder.get(key), list) else []
+
+
+def object_at(holder: Record, key: str) -> Record:
+    return value if isinstance(value := holder.get(key), dict) else {}
+
+
+def objects_at(holder: Record, key: str) -> list[Record]:
+    return [each for each in list_at(holder, key) if isinstance(each, dict)]

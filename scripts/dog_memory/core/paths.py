@@ -46,14 +46,6 @@ def purged_path() -> str:
     return dog_home("purged.jsonl")
 
 
-def lock_path(subject: str) -> str:
-    """The lock file for the path `subject`, kept out of the folders that users copy and commit.
-
-    Every way to a file gives one lock: through links, and in any letter case, as on macOS.
-    """
-    return state_path("locks", name_for(os.path.realpath(subject).casefold()))
-
-
 def name_for(text: str) -> str:
     """A short file name that stands for `text` without revealing it.
 

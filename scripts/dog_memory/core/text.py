@@ -111,6 +111,10 @@ def shorten(text: str, limit: int) -> str:
     return (kept[:space] if space > 0 else kept).rstrip() + "…"
 
 
+def excerpt(text: str, limit: int) -> str:
+    return shorten(one_line(text), limit)
+
+
 def both_ends(text: str, limit: int) -> str:
     """Like `shorten`, but cuts out the middle: a request or a cause often stands at the end."""
     half = (limit - len(" […] ")) // 2

@@ -55,7 +55,7 @@ class AppliedPlan(NamedTuple):
 
 
 def lock() -> files.Lock:
-    return files.locked(paths.lock_path(_folder()))
+    return files.locked(_folder())
 
 
 def apply(edits: list[Edit], project: Project) -> str:

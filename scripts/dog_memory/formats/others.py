@@ -10,6 +10,11 @@ from html import unescape
 from itertools import groupby, zip_longest
 from pathlib import Path
 
+from dog_memory.core.jsonl import (
+    Record,
+    object_at,
+    objects_at,
+)
 from dog_memory.core.programs import find_program, run
 from dog_memory.core.text import decode, shorten
 from dog_memory.formats.builder import (
@@ -151,10 +156,10 @@ def read_notebook(data: bytes, _encoding: str | None) -> str:
     notebook = _parse(data, "clear its outputs")
     if "cells" not in notebook and "worksheets" not in notebook:
         raise damaged("it has no cells")
-    language = _text(_object(_object(notebook.get("metadata")).get("language_info")).get("name"))
+    language = _text(object_at(object_at(notebook, "metadata"), "language_info").get("name"))
     out = TextBuilder()
-    for sheet in _objects(notebook.get("worksheets")) or [notebook]:
-        for cell in _objects(sheet.get("cells")):
+    for sheet in objects_at(notebook, "worksheets") or [notebook]:
+        for cell in objects_at(sheet, "cells"):
             source, level = _text(cell.get("source") or cell.get("input")), cell.get("level")
             if cell.get("cell_type") == "code":
                 out.add_code(source, language if language.isalnum() else "")
@@ -162,13 +167,13 @@ def read_notebook(data: bytes, _encoding: str | None) -> str:
                 out.add_paragraph(source, level if isinstance(level, int) else 1)
             else:
                 out.add_block(source)
-            for output in _objects(cell.get("outputs")):
+            for output in objects_at(cell, "outputs"):
                 _add_output(out, output)
     return out.text()
 
 
-def _add_output(out: TextBuilder, output: dict[str, object]) -> None:
-    forms = _object(output.get("data")) or output
+def _add_output(out: TextBuilder, output: Record) -> None:
+    forms = object_at(output, "data") or output
     plain = _text(forms.get("text/plain") or forms.get("text"))
     # As in "<Figure size 640x480 with 1 Axes>".
     is_an_object = output.get("output_type") != "stream" and re.fullmatch(r"<[^<>\n]*>", plain)
@@ -189,11 +194,11 @@ def read_canvas(data: bytes, _encoding: str | None) -> str:
     canvas = _parse(data if data.strip() else b"{}", "split it")
     out, arrows = TextBuilder(), TextBuilder()
     names = {}
-    for card in sorted(_objects(canvas.get("nodes")), key=_position):
+    for card in sorted(objects_at(canvas, "nodes"), key=_position):
         text = _text([card.get(key) for key in ("text", "label", "file", "subpath", "url")]).strip()
         names[_text(card.get("id"))] = shorten(text.partition("\n")[0].lstrip("# "), 60)
         out.add_block(f"# {text}" if text and card.get("type") == "group" else text)
-    for edge in _objects(canvas.get("edges")):
+    for edge in objects_at(canvas, "edges"):
         start, end = (names.get(_text(edge.get(key)), "") for key in ("fromNode", "toNode"))
         tail = "<" if edge.get("fromEnd") == "arrow" else ""
         head = "" if edge.get("toEnd") == "none" else ">"
@@ -203,19 +208,20 @@ def read_canvas(data: bytes, _encoding: str | None) -> str:
     return out.text()
 
 
-def _position(card: dict[str, object]) -> list[float]:
+def _position(card: Record) -> list[float]:
     return [each if isinstance(each, (int, float)) else 0 for each in map(card.get, "yx")]
 
 
-def _parse(data: bytes, remedy: str) -> dict[str, object]:
+def _parse(data: bytes, remedy: str) -> Record:
     if sum(map(data.count, (b",", b"[", b"{"))) > MAX_VALUES:
         raise Unreadable(f"over the limit of {MAX_VALUES:,} JSON values; {remedy}")
     try:
-        return _object(json.loads(plain_text(data, None), strict=False))
+        value = json.loads(plain_text(data, None), strict=False)
     except RecursionError:
         raise damaged("its JSON is nested too deep") from None
     except ValueError:
         raise damaged("invalid JSON") from None
+    return value if isinstance(value, dict) else {}
 
 
 def _text(value: object) -> str:
@@ -223,14 +229,6 @@ def _text(value: object) -> str:
     lines = value if isinstance(value, list) else [value]
     text = with_plain_newlines("".join(line for line in lines if isinstance(line, str)))
     return without_pictures(re.sub(r"\x1b\[[0-9;]{0,40}[A-Za-z]", "", text))
-
-
-def _object(value: object) -> dict[str, object]:
-    return value if isinstance(value, dict) else {}
-
-
-def _objects(value: object) -> list[dict[str, object]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def read_pdf(data: bytes, _encoding: str | None) -> str:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from dog_memory.core.project import Project
     from dog_memory.store.memory import Memory
 
-    Answer = dict[str, Any]
+Answer = dict[str, "Any"]
 
 SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
@@ -151,11 +151,11 @@ class ConversationLog:
 
     def claim(self, keys: Iterable[str]) -> set[str]:
         """Note `keys`, and return the new ones. Of hooks that run at once, one gets each."""
-        from dog_memory.core.files import locked
+        from dog_memory.core.files import Lock
 
         wanted = set(keys)
         try:
-            with locked(self._path + ".lock", _LOCK_SECONDS):
+            with Lock(self._path + ".lock", _LOCK_SECONDS):
                 wanted -= set(self.keys())
                 self.append(wanted)
         except (BusyError, OSError):

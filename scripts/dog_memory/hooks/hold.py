@@ -9,7 +9,7 @@ import json
 import os
 
 from dog_memory.core.paths import name_for
-from dog_memory.core.text import fit, one_line, printable, shorten
+from dog_memory.core.text import excerpt, fit, printable, shorten
 from dog_memory.hooks.event import ConversationLog
 from dog_memory.triggers.active import lessons_for
 
@@ -137,7 +137,7 @@ def _told(lessons: list[Lesson], triggers: list[Trigger], closing: str) -> tuple
     for trigger in triggers:
         advice.setdefault(trigger.entry_id, []).extend(advice_for(trigger.fields))
     told = [lesson for lesson in lessons if lesson["id"] in advice]
-    titles = [shorten(one_line(lesson["title"]), 200) for lesson in told]
+    titles = [excerpt(lesson["title"], 200) for lesson in told]
     texts = []
     for title, lesson in zip(titles, told):
         body = shorten(printable(lesson["body"]).strip(), _ROOM // 2 // len(told))

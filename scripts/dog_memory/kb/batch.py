@@ -17,8 +17,8 @@ from dog_memory.store.entry import KNOWLEDGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dog_memory.core.jsonl import Record
     from dog_memory.store.memory import Memory
-    from dog_memory.store.mirror import Record
     from dog_memory.store.summaries import Summaries
 
 MOST_FILES, MOST_FILES_IN_A_LANE = 20, 50

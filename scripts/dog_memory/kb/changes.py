@@ -34,8 +34,8 @@ from dog_memory.store.summaries import version_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dog_memory.core.jsonl import Record
     from dog_memory.store.entry import Entry
-    from dog_memory.store.mirror import Record
 
 # Fewer files than this may go without a question, however small the base.
 _FEWEST_SUSPECT = 4
@@ -274,6 +274,6 @@ def gone_files(file: str) -> list[Record]:
         is_whole = all(type(line.get(key)) is kinds[key] for key in kinds)
         # A scan that is redone may note a file again after its records have left the summaries.
         if is_whole and (line["records"] or (line["path"], line["hash"]) not in latest):
-            records = [each for each in line["records"] if isinstance(each, dict)]
+            records = jsonl.objects_at(line, "records")
             latest[line["path"], line["hash"]] = line | {"records": records}
     return list(latest.values())

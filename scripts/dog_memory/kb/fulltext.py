@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from dog_memory.core.files import Lock, locked
-from dog_memory.core.paths import cache_path, lock_path
-from dog_memory.core.text import one_line, shorten
+from dog_memory.core.paths import cache_path
+from dog_memory.core.text import excerpt, one_line, shorten
 from dog_memory.search.index import Index, Selection, recovering
 from dog_memory.search.query import Query
 from dog_memory.search.rank import Hit, rank
@@ -22,10 +22,10 @@ from dog_memory.store.mirror import Patience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dog_memory.core.jsonl import Record
     from dog_memory.core.project import Project
     from dog_memory.kb.note import Note
     from dog_memory.store.bases import Base
-    from dog_memory.store.mirror import Record
 
 # A file as the last scan saw it. Its `stamp` says whether it must be read again, and `problem`
 # is why it gave no text. Learning it takes `tokens`, some of them `written`, in so many `batches`.
@@ -50,7 +50,7 @@ class FullText:
 
     def lock(self) -> Lock:
         """Held for a whole scan. Take it before the lock on the summaries."""
-        return locked(lock_path(self.base.path), self.index.patience)
+        return locked(self.base.path, self.index.patience)
 
     def is_built(self) -> bool:
         return bool(self.index.state().get("built"))
@@ -168,7 +168,7 @@ def find_files(memory: Memory, words: str, limit: int) -> list[Record]:
                 line, snippet = _snippet(query, *by_text[base, path][1:])
             else:
                 line = record.get("line", 1)
-                snippet = shorten(one_line(record["summary"] or record["theme"]), _SNIPPET)
+                snippet = excerpt(record["summary"] or record["theme"], _SNIPPET)
             about = {key: record[key] for key in ("theme", "summary") if record.get(key)}
             yield {"base": base.path, "path": path, "line": line, "snippet": snippet, **about}
 

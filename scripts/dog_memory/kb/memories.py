@@ -16,11 +16,12 @@ from dog_memory.search.query import Query
 from dog_memory.search.rank import Hit, rank
 from dog_memory.search.words import fold, terms
 from dog_memory.store.bases import LOCATION
-from dog_memory.store.entries import FORGOTTEN, WITHDRAWN, Filter, domain_of
+from dog_memory.store.entries import FORGOTTEN, MOST_VALUES, WITHDRAWN, Filter, domain_of
 from dog_memory.store.entry import (
     FROM_NOTES,
     KNOWLEDGE,
     as_list,
+    as_when_live,
     derive_id,
     entry_from,
     fingerprints_of,
@@ -43,7 +44,6 @@ CREATED, UPDATED, RESTORED = "created", "updated", "restored"
 CATEGORIES = ("expert_experience", "project_introduction", "learned_skill_experience")
 # The key under which a memory keeps the sources that have gone, in case they come back.
 LOST_FILES = "lost_files"
-_PAGE = 500  # So many memories are held at a time, and a `Filter` takes so many paths.
 # No file has this fingerprint, so a memory that holds it waits to be confirmed.
 OUTDATED = "0-"
 # The share of their words from which two memories are one, or are shown to the model to judge.
@@ -226,13 +226,9 @@ def is_stale(entry: Entry, path: str) -> bool:
 
 def memories_of(core: Entries, base: Base, citing: Collection[str] = ()) -> Iterator[Found]:
     """Oldest first, the hidden ones too. With `citing`, those that cite none may be left out."""
-    wanted = Filter(citing=list(citing)) if 0 < len(citing) <= _PAGE else None
-    among = core.selection(wanted, bases=[base.path])
-    sql = f"{among.among} ORDER BY saved, row"
-    found = core.query(sql, among.values) if core.signature() else []
-    for start in range(0, len(found), _PAGE):
-        rows = [row for (row,) in found[start : start + _PAGE]]
-        yield from map(core.at(rows).__getitem__, rows)
+    wanted = Filter(citing=list(citing)) if 0 < len(citing) <= MOST_VALUES else None
+    if core.signature():
+        yield from core.one_by_one(core.selection(wanted, bases=[base.path]))
 
 
 def retired(base: Base, reason: str) -> list[Entry]:
@@ -243,7 +239,7 @@ def retired(base: Base, reason: str) -> list[Entry]:
     entries = (entry_from(value) for _, value in jsonl.records(lines))
     last = {id_of(each): each for each in entries if each and each.get("base") == base.path}
     return [
-        {key: entry[key] for key in entry if not key.startswith("retired")} | {"id": memory_id}
+        as_when_live(entry) | {"id": memory_id}
         for memory_id, entry in last.items()
         if entry.get("retired") == reason
     ]

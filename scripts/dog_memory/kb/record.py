@@ -14,7 +14,7 @@ from itertools import takewhile
 
 from dog_memory.core import clock, secrets
 from dog_memory.core.errors import DogError
-from dog_memory.core.text import one_line, shorten
+from dog_memory.core.text import excerpt, one_line, shorten
 from dog_memory.formats.reader import Unreadable
 from dog_memory.kb import runs
 from dog_memory.kb.batch import path_mark, waiting_paths
@@ -30,8 +30,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from dog_memory.core.jsonl import Record
     from dog_memory.store.memory import Memory
-    from dog_memory.store.mirror import Record
 
 _LISTS = ("files", "memories", "withdraw")
 _REF = re.compile(r"([0-9a-f]{6})([0-9a-f]{4})(?:-(\d+))?")
@@ -157,7 +157,7 @@ class _Recording:
         if path and (self._summaries.knows(base, path) or FullText(base).has(path)):
             return path
         raise DogError(
-            f'"{shorten(one_line(spelled), 200)}" is not a scanned file of {base.name}.'
+            f'"{excerpt(spelled, 200)}" is not a scanned file of {base.name}.'
             " Spell it as `kb next` did, or leave it out."
         )
 

@@ -14,7 +14,6 @@ from dog_memory.core.paths import (
     dog_home,
     is_inside,
     knowledge_home,
-    lock_path,
     name_for,
     names_in,
     with_tilde,
@@ -35,16 +34,16 @@ from dog_memory.store.summaries import Summaries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dog_memory.core.jsonl import Record
     from dog_memory.store.memory import Memory
-    from dog_memory.store.mirror import Record
 
-    Change = Callable[[Base], Record]
+    NewSettings = Callable[[Base], Record]
 
 _SAMPLE = 40
 _LOCK_PATIENCE = 5
 
 
-def planned(memory: Memory, spelled: str, change: Change) -> tuple[Base, bool]:
+def planned(memory: Memory, spelled: str, change: NewSettings) -> tuple[Base, bool]:
     """The base with the settings that `change` gives it, and whether it is new.
 
     A new one starts with the settings of the base that it was moved or cloned from.
@@ -59,9 +58,9 @@ def planned(memory: Memory, spelled: str, change: Change) -> tuple[Base, bool]:
     return Base(change(Base(next(earlier, new).settings | new.settings))), True
 
 
-def add(memory: Memory, spelled: str, change: Change) -> tuple[Base, bool, list[str]]:
+def add(memory: Memory, spelled: str, change: NewSettings) -> tuple[Base, bool, list[str]]:
     """As `planned`, with notes."""
-    with locked(lock_path(bases.config_path())):
+    with locked(bases.config_path()):
         base, is_new = planned(memory, spelled, change)
         others = [base if each.path == base.path else each for each in bases.registered()]
         bases.save([*others, base] if is_new else others)
@@ -242,5 +241,5 @@ def _drop(base: Base, *, purge: bool) -> None:
         remove(base.state_path(name))
     with contextlib.suppress(OSError):
         os.rmdir(base.state_path())
-    with locked(lock_path(bases.config_path())):
+    with locked(bases.config_path()):
         bases.save([each for each in bases.registered() if each.path != base.path])

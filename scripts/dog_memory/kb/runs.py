@@ -18,9 +18,9 @@ from dog_memory.store.entry import as_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from dog_memory.core.jsonl import Record
     from dog_memory.store.bases import Base
     from dog_memory.store.memory import Memory
-    from dog_memory.store.mirror import Record
     from dog_memory.store.summaries import Summaries
 
 _SKIPPED_PATHS_KEPT = 50

@@ -27,7 +27,8 @@ from dog_memory.store.memory import Memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.store.mirror import Progress, Record
+    from dog_memory.core.jsonl import Record
+    from dog_memory.store.mirror import OnProgress
 
 # Any of `only`, `newest` and `everything` replaces the selection of a run that is under way.
 ScanOptions = namedtuple("ScanOptions", "pull only newest everything confirm_removals")
@@ -179,7 +180,7 @@ def _conflict_copies() -> Iterator[str]:
             )
 
 
-def build(text: FullText, progress: Progress | None) -> None:
+def build(text: FullText, progress: OnProgress | None) -> None:
     """For a search that finds no index. What was learned is left alone."""
     with contextlib.nullcontext() if text.index.is_temporary else text.lock():
         listing = Listing(text.base).walk()
@@ -188,7 +189,7 @@ def build(text: FullText, progress: Progress | None) -> None:
 
 
 def _refresh(
-    text: FullText, listing: Listing, progress: Progress | None
+    text: FullText, listing: Listing, progress: OnProgress | None
 ) -> tuple[dict[str, Seen], dict[str, Seen]]:
     """Index what is new in `listing`, in steps, so that a build that is cut short resumes.
 

@@ -142,7 +142,7 @@ class Texts:
         return (shared / (sum(totals) - shared), shared / min(totals)) if shared else (0, 0)
 
 
-class Claim:
+class Statement:
     """The terms of one sentence, by the part that they play."""
 
     def __init__(self, sentence: str) -> None:
@@ -167,10 +167,10 @@ class Stance:
         self.text = f"{entry['title'][:_OPENING]}\n\n{prose[:characters]}".translate(_AS_ASCII)
         sentences = (" ".join(each.lower().split()) for each in re.split(_SENTENCE_END, self.text))
         distinct = list(dict.fromkeys(filter(None, sentences)))
-        self.claims = [Claim(sentence) for sentence in distinct[:_MOST_SENTENCES]]
-        self.affirmed = {term for claim in self.claims for term in claim.affirmed}
-        self.denied = {term for claim in self.claims for term in claim.denied}
-        self.numbers = {number for claim in self.claims for number in claim.numbers}
+        self.statements = [Statement(sentence) for sentence in distinct[:_MOST_SENTENCES]]
+        self.affirmed = {term for each in self.statements for term in each.affirmed}
+        self.denied = {term for each in self.statements for term in each.denied}
+        self.numbers = {number for each in self.statements for number in each.numbers}
 
     def spelled(self, wanted: frozenset[str]) -> str:
         written = {term: word for word, term in words(self.text.lower()) if term in wanted}
@@ -194,7 +194,7 @@ def clash(first: Stance, second: Stance, are_worded_alike: bool = True) -> str:
 
     Between entries that are worded alike throughout, any value that differs counts.
     """
-    for old, new in product(first.claims, second.claims):
+    for old, new in product(first.statements, second.statements):
         if how := old.subject & new.subject and (
             _denial(old, new, first, second)
             or _denial(new, old, second, first)
@@ -205,7 +205,7 @@ def clash(first: Stance, second: Stance, are_worded_alike: bool = True) -> str:
     return ""
 
 
-def _denial(against: Claim, other: Claim, denier: Stance, affirmer: Stance) -> str:
+def _denial(against: Statement, other: Statement, denier: Stance, affirmer: Stance) -> str:
     disputed = (against.denied - against.affirmed) & (other.affirmed - affirmer.denied)
     if not disputed or other.affirmed <= denier.affirmed:
         return ""
@@ -216,7 +216,7 @@ def _denial(against: Claim, other: Claim, denier: Stance, affirmer: Stance) -> s
     return ""
 
 
-def _other_number(old: Claim, new: Claim, first: Stance, second: Stance) -> str:
+def _other_number(old: Statement, new: Statement, first: Stance, second: Stance) -> str:
     was, now = old.numbers - second.numbers, new.numbers - first.numbers
     # Several numbers that differ tell of different things, as in a list of ports by service.
     is_one_change = len(first.numbers ^ second.numbers) <= 3 and len(was) == len(now) == 1
@@ -225,7 +225,9 @@ def _other_number(old: Claim, new: Claim, first: Stance, second: Stance) -> str:
     return ""
 
 
-def _other_word(old: Claim, new: Claim, first: Stance, second: Stance, any_value: bool) -> str:
+def _other_word(
+    old: Statement, new: Statement, first: Stance, second: Stance, any_value: bool
+) -> str:
     was, now = old.affirmed - second.affirmed, new.affirmed - first.affirmed
     if not (was and now):
         return ""

@@ -9,7 +9,7 @@ from dog_memory.core.errors import in_client, remedy
 from dog_memory.core.files import TEMPORARY_SUFFIX
 from dog_memory.core.paths import names_in, with_tilde
 from dog_memory.core.project import masked_name
-from dog_memory.core.text import counted, fit, one_line, printable, shorten
+from dog_memory.core.text import counted, excerpt, fit, one_line, printable, shorten
 from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, as_text, is_rule, lesson_of
 from dog_memory.store.memory import ENTRIES, LEARNINGS, PERSONAL
 
@@ -68,7 +68,7 @@ def quoted(entry: Entry) -> str:
     from dog_memory.core.secrets import redact
 
     texts = [redact(entry[key][:10_000])[0] for key in ("title", "body")] + stops(entry)
-    return "\n".join(f"  {text}" for text in dict.fromkeys(cut(t, 600) for t in texts) if text)
+    return "\n".join(f"  {text}" for text in dict.fromkeys(excerpt(t, 600) for t in texts) if text)
 
 
 def question(effects: list[str], entry: Entry) -> str:
@@ -76,7 +76,7 @@ def question(effects: list[str], entry: Entry) -> str:
 
 
 def named(entry: Entry) -> str:
-    return f'"{cut(entry["title"], 200)}" (id: {entry["id"]})'
+    return f'"{excerpt(entry["title"], 200)}" (id: {entry["id"]})'
 
 
 def dated(entry: Entry) -> str:
@@ -88,8 +88,8 @@ def label(found: Found) -> str:
     return " · ".join([f"id: {found.id}", found.origin(), *filter(marks.get, marks)])
 
 
-def cut(text: str, limit: int = _LISTED_CHARACTERS) -> str:
-    return shorten(one_line(text), limit)
+def cut(text: str) -> str:
+    return excerpt(text, _LISTED_CHARACTERS)
 
 
 def shown_path(path: str) -> str:

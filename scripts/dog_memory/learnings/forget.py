@@ -19,6 +19,7 @@ from dog_memory.store.entry import (
     TEAM,
     as_list,
     as_text,
+    as_when_live,
     derive_id,
     entry_from,
     id_of,
@@ -74,7 +75,7 @@ class Restoring:
         found = memory.get(entry_id)
         self.live = found if found and found.source != TEAM else None
         for self.place, past in reversed(_past_versions(memory, entry_id, found)):
-            self.entry = {key: past[key] for key in past if key not in ("retired", "retired_ts")}
+            self.entry = as_when_live(past)
             if not self.live or self.live.entry != self.entry:
                 break
         else:
@@ -159,7 +160,7 @@ class Purge:
         places, record = memory.places(PERSONAL), {"id": self.id, "ts": clock.now()}
         remotes = [_remotes_of(place) for place in places if _versions_in(place, self.id)]
         of_project = {"remotes": list(chain(*remotes))} if remotes and all(remotes) else {}
-        with files.locked(paths.lock_path(listed)):
+        with files.locked(listed):
             files.append_durably(listed, jsonl.line_for(record | of_project))
         if not team.is_linked():
             files.remove_leftovers_in(team.path)

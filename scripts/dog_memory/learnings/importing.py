@@ -8,16 +8,15 @@ from __future__ import annotations
 
 import os
 
-from dog_memory.core import clock
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import dog_home, names_in
 from dog_memory.core.settings import memory_folders
-from dog_memory.core.text import counted, fit, shorten
+from dog_memory.core.text import counted, excerpt, fit, shorten
 from dog_memory.learnings import foreign
 from dog_memory.learnings.display import cut, shown_path
 from dog_memory.learnings.draft import Completer, Draft
 from dog_memory.learnings.save import Saving
-from dog_memory.store.entry import GLOBAL, PROJECT, derive_id, lesson_of
+from dog_memory.store.entry import GLOBAL, PROJECT, derive_id, lesson_of, saved_at
 from dog_memory.store.memory import STORE_NAME
 from dog_memory.triggers.proof import problems_of
 
@@ -58,7 +57,7 @@ class Import:
         versions = [entry for _, entry in memory.history()] + [found.entry for found in live]
         self._lessons = set(map(lesson_of, versions))
         self._live = {found.id: found for found in live}
-        self._latest = {v["id"]: _saved(v) for v in versions if _is_made_by_dog(v["id"])}
+        self._latest = {v["id"]: saved_at(v) for v in versions if _is_made_by_dog(v["id"])}
         completer = Completer(memory.project)
         for number, (where, record) in enumerate(self._records, 1):
             try:
@@ -81,9 +80,9 @@ class Import:
         entry = saving.entry
         latest, old = self._latest.pop(entry["id"], None), self._live.get(entry["id"])
         is_known = lesson_of(entry) in self._lessons
-        if old and lesson_of(old.entry) == lesson_of(entry) and _saved(entry) > old.saved:
+        if old and lesson_of(old.entry) == lesson_of(entry) and saved_at(entry) > old.saved:
             is_known = all(entry.get(k) in (None, old.entry.get(k)) for k in ("kind", "triggers"))
-        if is_known or (latest is not None and _saved(entry) < latest):
+        if is_known or (latest is not None and saved_at(entry) < latest):
             return None
         self._lessons.add(lesson_of(entry))
         # An id made from time and title alone is a coincidence, not a name.
@@ -98,7 +97,7 @@ class Import:
         if len(self._records) > _MOST_COMPARED_IN_A_HOOK:
             return f"Import up to {len(self._records):,} learnings {into}."
         entries = [saving.entry for saving in self.compare()]
-        titles = (f"- {cut(entry['title'], 120)}" for entry in entries)
+        titles = (f"- {excerpt(entry['title'], 120)}" for entry in entries)
         lines = [f"Import {counted(len(entries), 'learning')} {into}."]
         lines += fit(titles, most=_MOST_DESCRIBED, total=len(entries))
         if holding := sum(bool(entry.get("triggers")) for entry in entries):
@@ -131,10 +130,6 @@ def count_new(memory: Memory, path: str) -> int:
         return len(Import(memory, path).compare())
     except (DogError, OSError):
         return 0
-
-
-def _saved(entry: Entry) -> float:
-    return clock.parse(entry["ts"]) or 0
 
 
 def _is_made_by_dog(entry_id: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from dog_memory.core.text import counted, fit
+from dog_memory.core.text import counted, excerpt, fit
 from dog_memory.learnings.comparing import compare
 from dog_memory.learnings.display import cut, dated, label, stops
 from dog_memory.store import usage
@@ -128,11 +128,11 @@ def _as_text(entries: list[Found], remark: str) -> str:
     lines = []
     for found in entries[-_MOST_IN_A_GROUP:]:
         entry = found.entry
-        lines.append(f"{cut(dated(entry), 133)} ({label(found)})")
+        lines.append(f"{excerpt(dated(entry), 133)} ({label(found)})")
         if entry["body"].strip() not in ("", entry["title"]):
-            lines.append(f"  > {cut(entry['body'], 200)}")
+            lines.append(f"  > {excerpt(entry['body'], 200)}")
         if files := cited_files(entry):
-            lines.append(f"  Files: {cut(', '.join(files), 200)}")
+            lines.append(f"  Files: {excerpt(', '.join(files), 200)}")
         lines += [f"  {cut(sentence)}" for sentence in stops(entry)[:3]]
-    lines.insert(0 if len(entries) > 1 else len(lines), cut(remark, 400))
+    lines.insert(0 if len(entries) > 1 else len(lines), excerpt(remark, 400))
     return "\n   ".join(filter(None, lines))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dog_memory.core import clock
 from dog_memory.core.paths import name_for, with_tilde
-from dog_memory.core.text import normalized, one_line, printable, shorten
+from dog_memory.core.text import excerpt, normalized, one_line, printable, shorten
 from dog_memory.store.entry import KNOWLEDGE, SUMMARY, TEAM, Found, as_text
 
 _OPENING = (
@@ -46,7 +46,7 @@ class Item:
         return name_for(f"{self.found.id} {self.found.entry['title']} {self.found.entry['body']}")
 
     def title(self, limit: int = MAX_TITLE) -> str:
-        return shorten(one_line(self.found.entry["title"]), limit)
+        return excerpt(self.found.entry["title"], limit)
 
     def line(self, limit: int = MAX_TITLE) -> str:
         """As an index lists it."""
@@ -59,7 +59,7 @@ class Item:
         is_team = found.source == TEAM  # Its own date may lie in the future.
         day = clock.day(clock.timestamp(found.saved) if is_team and found.saved else entry["ts"])
         heading = f"- [{day}] {self._labelled(MAX_TITLE)} (id {found.id}; {self._source()})"
-        notices = (shorten(one_line(each), _MAX_DETAIL) for each in found.notices())
+        notices = (excerpt(each, _MAX_DETAIL) for each in found.notices())
         indent = "\n  > " if is_team else "\n  "
         ending = "".join(indent + self._as_shown(each) for each in notices)
         if self.later:

@@ -8,16 +8,20 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.git import git
+from dog_memory.core.jsonl import (
+    Record,
+    object_at,
+    objects_at,
+    text_at,
+)
 from dog_memory.core.paths import claude_home, is_inside, is_path, with_tilde
 from dog_memory.core.project import Project, find_project
 from dog_memory.core.text import decode
 from dog_memory.session.prompts import typed_text
-
-Record = dict[str, Any]
 
 MAX_OPEN_CALLS = 200
 MAX_REMEMBERED = 200_000
@@ -51,9 +55,9 @@ class ToolCall:
     error = ""
 
     def __init__(self, use: Record, record: Record, transcript: str) -> None:
-        self.id, self.tool = _string(use, "id"), _string(use, "name")
-        self.cwd, self.branch = _string(record, "cwd"), _string(record, "gitBranch")
-        self.input = _object(use, "input")
+        self.id, self.tool = text_at(use, "id"), text_at(use, "name")
+        self.cwd, self.branch = text_at(record, "cwd"), text_at(record, "gitBranch")
+        self.input = object_at(use, "input")
         self.transcript = transcript  # A subagent has its own.
 
     @property
@@ -106,7 +110,7 @@ def with_subagents(transcript: str) -> list[str]:
 def _first_folder(transcript: str) -> str:
     try:
         opening = islice(Transcript(transcript).records(), _OPENING_RECORDS)
-        folders = (_string(record, "cwd") for record in opening)
+        folders = (text_at(record, "cwd") for record in opening)
         return next((each for each in folders if os.path.isabs(each) and is_path(each)), "")
     except OSError:
         return ""
@@ -146,23 +150,23 @@ class Transcript:
                 yield call
                 continue
             record = self._record(line)
-            kind, message = record.get("type"), _object(record, "message")
+            kind, message = record.get("type"), object_at(record, "message")
             if kind == "assistant":
-                for block in _objects(message, "content"):
+                for block in objects_at(message, "content"):
                     if block.get("type") == "tool_use":
                         call = ToolCall(block, record, self.path)
                         self._open_calls[call.id] = call
                 while len(self._open_calls) > MAX_OPEN_CALLS:
                     yield self._open_calls.pop(next(iter(self._open_calls)))
             elif kind == "user":
-                results = [b for b in _objects(message, "content") if "tool_use_id" in b]
+                results = [b for b in objects_at(message, "content") if "tool_use_id" in b]
                 for result in results:
                     yield from self._answered(record, result)
                 # Text beside a result is the client's, unless marked as a comment on an approval.
                 if not results or record.get("holdsPersonsWords"):
                     yield from _said(record, _prompt(record, _texts(message, "content")), "prompt")
             elif kind == "attachment" and not record.get("isSidechain"):
-                queued = _object(record, "attachment")
+                queued = object_at(record, "attachment")
                 if queued.get("type") == "queued_command":
                     yield from _said(record, _prompt(queued, _texts(queued, "prompt")), "mid-turn")
         yield from self._open_calls.values()
@@ -204,8 +208,8 @@ class Transcript:
         return self._open_calls.pop(call.id)
 
     def _answered(self, record: Record, result: Record) -> Iterator[Said | ToolCall]:
-        details = _object(record, "toolUseResult")
-        call = self._open_calls.pop(_string(result, "tool_use_id"), None)
+        details = object_at(record, "toolUseResult")
+        call = self._open_calls.pop(text_at(result, "tool_use_id"), None)
         # An edit whose call was lost is still known by its result.
         call = call or ToolCall({"input": {"file_path": details.get("filePath")}}, {}, self.path)
         if result.get("is_error"):
@@ -224,14 +228,14 @@ class Transcript:
 
 def _said(record: Record, text: str, kind: str, about: str = "") -> Iterator[Said]:
     if text:
-        yield Said(text, kind, about, _string(record, "timestamp")[:40], _string(record, "uuid"))
+        yield Said(text, kind, about, text_at(record, "timestamp")[:40], text_at(record, "uuid"))
 
 
 def _prompt(holder: Record, texts: list[str]) -> str:
     """The prompt in a user's record or a mid-turn attachment; "" if no person typed it."""
     if any(map(holder.get, _NOT_TYPED_FLAGS)) or holder.get("commandMode", "prompt") != "prompt":
         return ""
-    if _object(holder, "origin").get("kind") not in (None, "human"):
+    if object_at(holder, "origin").get("kind") not in (None, "human"):
         return ""
     text = "\n".join(filter(None, map(typed_text, texts)))
     if not text.startswith(("<command-name>", "<command-message>")):
@@ -245,42 +249,26 @@ def _prompt(holder: Record, texts: list[str]) -> str:
 
 def _reason_for_rejecting(record: Record, error: str) -> str:
     """What the user typed when refusing a tool call. Rules and hooks refuse with text too."""
-    if feedback := _string(record, "userFeedback").strip():
+    if feedback := text_at(record, "userFeedback").strip():
         return feedback
     if error.startswith(_REJECTION):
         return typed_text(error.partition("the user said:\n")[2])
-    by_user = _object(record, "permissionDecision").get("source") == "user_reject"
+    by_user = object_at(record, "permissionDecision").get("source") == "user_reject"
     return typed_text(error) if by_user and record.get("holdsPersonsWords") else ""
 
 
 def _typed_answers(record: Record, details: Record) -> Iterator[Said]:
-    for asked in _objects(details, "questions"):
-        question = _string(asked, "question")
-        answer = _string(_object(details, "answers"), question)
-        labels = (_string(option, "label") for option in _objects(asked, "options"))
+    for asked in objects_at(details, "questions"):
+        question = text_at(asked, "question")
+        answer = text_at(object_at(details, "answers"), question)
+        labels = (text_at(option, "label") for option in objects_at(asked, "options"))
         # Several picked labels are joined by commas.
         if set(answer.split(", ")) - {"", *", ".join(labels).split(", ")}:
             yield from _said(record, answer, "answer", question)
 
 
-# No part of a transcript is sure to have the expected shape, so these give an empty value instead.
-
-
-def _string(holder: Record, key: str) -> str:
-    return value if isinstance(value := holder.get(key), str) else ""
-
-
-def _object(holder: Record, key: str) -> Record:
-    return value if isinstance(value := holder.get(key), dict) else {}
-
-
-def _objects(holder: Record, key: str) -> list[Record]:
-    value = holder.get(key)
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
-
-
 def _texts(holder: Record, key: str) -> list[str]:
-    return [_string(block, "text") for block in _objects(holder, key)] or [_string(holder, key)]
+    return [text_at(block, "text") for block in objects_at(holder, key)] or [text_at(holder, key)]
 
 
 def _shrunk(chunk: bytes, file: BinaryIO) -> bytes:

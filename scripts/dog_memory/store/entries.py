@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import stat
+from collections.abc import Iterator
 
 from dog_memory.core import clock, files, jsonl
 from dog_memory.core.paths import name_for, names_in
@@ -29,6 +30,7 @@ from dog_memory.store.entry import (
     is_pattern,
     is_rule,
     lesson_of,
+    saved_at,
     without,
 )
 from dog_memory.store.mirror import Mirror, convert_if_foreign, digest_of
@@ -46,7 +48,7 @@ if TYPE_CHECKING:
 REPLACED, FORGOTTEN, WITHDRAWN = "replaced", "forgotten", "withdrawn"
 # Marks that few entries have, and by which they are found quickly.
 PINNED, RULES, TRIGGERS, PATTERNS, ORDERS = 1, 2, 4, 8, 16
-_MOST_VALUES = 500
+MOST_VALUES = 500  # Of ids or paths in a `Filter`, and of entries that are held at a time.
 # A team file is indented, so it is longer than its entry's line.
 _MAX_TEAM_FILE_BYTES = 2 * MAX_ENTRY_BYTES
 _SELECT = "SELECT row, id, saved, raw FROM entries CROSS JOIN lines USING (row)"
@@ -88,9 +90,9 @@ class Filter:
         if bases is not None:
             tests.append((f"base IN ({_places(bases)})", [*map(encode, bases)]))
         if self.ids is not None:
-            tests.append((f"id IN ({_places(self.ids[:_MOST_VALUES])})", self.ids[:_MOST_VALUES]))
+            tests.append((f"id IN ({_places(self.ids[:MOST_VALUES])})", self.ids[:MOST_VALUES]))
         if self.citing is not None:
-            keys = [path_key(path) for path in self.citing[:_MOST_VALUES]]
+            keys = [path_key(path) for path in self.citing[:MOST_VALUES]]
             tests.append((f"row IN (SELECT row FROM files WHERE path IN ({_places(keys)}))", keys))
         return " AND ".join(sql for sql, _ in tests), [v for _, values in tests for v in values]
 
@@ -137,6 +139,13 @@ class Entries(Mirror):
         order = "ORDER BY saved, row" if oldest_first else "ORDER BY saved DESC, row DESC"
         rows = f"{among.among or 'SELECT row FROM entries'} {order} LIMIT ?"
         return self._select(f"WHERE row IN ({rows}) {order}", [*among.values, limit])
+
+    def one_by_one(self, among: Selection) -> Iterator[Found]:
+        """Oldest first, without holding them all."""
+        found = self.query(f"{among.among} ORDER BY saved, row", among.values)
+        for start in range(0, len(found), MOST_VALUES):
+            rows = [row for (row,) in found[start : start + MOST_VALUES]]
+            yield from map(self.at(rows).__getitem__, rows)
 
     def count(self, among: Selection) -> int:
         if not among.among:
@@ -207,7 +216,7 @@ class Entries(Mirror):
             lines = [line for line in handle if b"{" in line[:4]]
         marks = (b'"pinned"', b'"kind"', b'"triggers"')
         found = [
-            Found(self, row - len(lines), id_of(entry), clock.parse(entry["ts"]) or 0, line, entry)
+            Found(self, row - len(lines), id_of(entry), saved_at(entry), line, entry)
             for row, line in enumerate(lines)
             if row >= len(lines) - wanted or any(mark in line for mark in marks)
             if (entry := entry_from(jsonl.parse_object(line)))
@@ -250,7 +259,7 @@ class Entries(Mirror):
         return id_of(record)
 
     def _saved(self, entry: Entry) -> float:
-        return clock.parse(entry["ts"]) or 0
+        return saved_at(entry)
 
     def _index(self, record: Entry, digest: int) -> int:
         db = self.index.db

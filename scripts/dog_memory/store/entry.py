@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from dog_memory.core.jsonl import parse_object
+from dog_memory.core import clock
+from dog_memory.core.jsonl import (
+    Record,
+    object_at,
+    parse_object,
+)
 from dog_memory.core.text import encode, shorten
 
 TYPE_CHECKING = False
@@ -12,7 +17,8 @@ if TYPE_CHECKING:
 
     from dog_memory.store.mirror import Mirror
 
-    Entry = dict[str, Any]
+
+Entry = Record  # One that has been read by `entry_from`.
 
 MAX_ENTRY_BYTES = 64 * 1024
 MAX_DERIVED_TITLE = 200
@@ -97,7 +103,7 @@ def without(trait: str, entry: Entry) -> Entry:
     return {key: value for key, value in entry.items() if key.strip().lower() not in unwanted}
 
 
-def entry_from(value: dict[str, Any] | None) -> Entry | None:
+def entry_from(value: Record | None) -> Entry | None:
     """A stored object with its six keys in their usual types; None if it has no text.
 
     Unknown keys are kept. `id` is there only if it was stored: see `id_of`.
@@ -116,7 +122,7 @@ def in_stored_order(entry: Entry) -> Entry:
     return {**dict.fromkeys(keys_that(ALWAYS)), **entry}
 
 
-def with_known_keys(value: dict[str, Any]) -> dict[str, Any]:
+def with_known_keys(value: Record) -> Record:
     """A copy in which keys such as "Title" have their usual spelling."""
     known = dict(value)
     for key in value.keys() - KEYS.keys():
@@ -153,6 +159,15 @@ def lesson_of(entry: Entry) -> str:
     return " ".join(entry["title"].split()) + "\n" + " ".join(entry["body"].split())
 
 
+def saved_at(entry: Entry) -> float:
+    """Seconds since 1970; 0 if its time cannot be read."""
+    return clock.parse(entry["ts"]) or 0
+
+
+def as_when_live(entry: Entry) -> Entry:
+    return {key: each for key, each in entry.items() if key not in ("retired", "retired_ts")}
+
+
 def is_rule(entry: Entry) -> bool:
     return as_text(entry.get("kind")).strip().lower() == RULE
 
@@ -167,9 +182,8 @@ def cited_files(entry: Entry) -> list[str]:
     return [] if entry.get("files_guessed") else list(entry["files"])
 
 
-def fingerprints_of(entry: Entry) -> dict[str, Any]:
-    stored = entry.get("fingerprints")
-    return stored if isinstance(stored, dict) else {}
+def fingerprints_of(entry: Entry) -> Record:
+    return object_at(entry, "fingerprints")
 
 
 class Found:

@@ -16,20 +16,25 @@ import re
 import time
 
 from dog_memory.core import git
-from dog_memory.core.errors import DogError
 from dog_memory.core.files import locked
-from dog_memory.core.jsonl import read_json, write_json
-from dog_memory.core.paths import cache_path, dog_home, keep_private, lock_path, name_for, names_in
+from dog_memory.core.jsonl import (
+    Record,
+    list_at,
+    object_at,
+    objects_at,
+    read_json_if_sound,
+    write_json,
+)
+from dog_memory.core.paths import cache_path, dog_home, keep_private, name_for, names_in
 from dog_memory.core.project import find_project, is_slug_of, public_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
 
     from dog_memory.core.project import Project
 
-    Claim = dict[str, Any]
+Claim = Record  # What a project.json holds, or one of its checkouts.
 
 FORMAT = 1
 _MAX_CHECKOUTS = 20
@@ -50,7 +55,7 @@ def folders_of(project: Project, *, cached: bool = True) -> dict[str, str]:
     cache = cache_path("folders", name_for(project.main_root))
     changed = _modified(dog_home("projects", "."))
     state = name_for(repr((changed, _inode(project.main_root), project.origins, project.remotes)))
-    known = read_object(cache)
+    known = read_json_if_sound(cache)
     names = known.get(state)
     if not cached or not isinstance(names, list):
         # A change within the file system's last tick could be followed by one with the same time.
@@ -76,7 +81,7 @@ def folder_for_saving(project: Project) -> str:
 
 def claim_folder(project: Project, known: Iterable[str]) -> str:
     """The folder for saving, after noting this checkout in it and in the `known` ones."""
-    with locked(lock_path(dog_home("projects"))):
+    with locked(dog_home("projects")):
         target = folder_for_saving(project)
         for folder in {target, *(each for each in known if _why_owned(each, project))}:
             _renew_claim(folder, project.remotes, project)
@@ -106,13 +111,12 @@ def is_conflict_copy(folder: str) -> bool:
 
 
 def read_claim(folder: str) -> Claim:
-    return read_object(os.path.join(folder, "project.json"))
+    return read_json_if_sound(os.path.join(folder, "project.json"))
 
 
 def remotes_in(claim: Claim) -> list[str]:
     """The remote under which the folder was made, then those that the project had later."""
-    later = claim.get("remotes")
-    named = [claim.get("remote"), *(later if isinstance(later, list) else [])]
+    named = [claim.get("remote"), *list_at(claim, "remotes")]
     return [each for each in named if each and isinstance(each, str)]
 
 
@@ -127,14 +131,6 @@ def display_name(folder: str) -> str:
     claim = read_claim(folder)
     name = claim.get("remote") or claim.get("name")
     return str(name or public_name(os.path.basename(folder)))
-
-
-def read_object(path: str) -> Claim:
-    """Empty if the file is damaged."""
-    try:
-        return read_json(path)
-    except (DogError, OSError):
-        return {}
 
 
 def _may_be_owned(folder: str, project: Project) -> bool:
@@ -191,7 +187,7 @@ def _is_checkout(checkout: Claim, project: Project, remotes: list[str]) -> bool:
         return False
     if not checkout.get("commit"):
         # With no commit to go by, a repository made anew is told from the old by its file times.
-        was_git = any(name.startswith(".git" + os.sep) for name in _noted_marks(checkout))
+        was_git = any(name.startswith(".git" + os.sep) for name in object_at(checkout, "marks"))
         return is_here and not remotes_differ and (not was_git or _has_a_mark(checkout, root))
     is_likely = project.is_git and _is_alike(checkout, project)
     return is_likely and git.has_commit(project.root, str(checkout["commit"]))
@@ -203,7 +199,7 @@ def _is_alike(checkout: Claim, project: Project) -> bool:
 
 
 def _renew_claim(folder: str, remotes: list[str], project: Project | None = None) -> None:
-    with locked(lock_path(dog_home("projects"))):
+    with locked(dog_home("projects")):
         claim = read_claim(folder)
         first, *later = dict.fromkeys(remotes_in(claim) + remotes) or [""]
         renewed = {"format": FORMAT, **claim, "remote": first}
@@ -233,7 +229,7 @@ def _with_checkout(claim: Claim, project: Project) -> Claim:
     }
     if noted.get("inode") == checkout["inode"] and noted.get("commit") == checkout["commit"]:
         lasting = next(iter(checkout["marks"].items()), None)
-        if project.is_git and lasting and lasting in _noted_marks(noted).items():
+        if project.is_git and lasting and lasting in object_at(noted, "marks").items():
             checkout = noted
     return {
         **claim,
@@ -243,12 +239,7 @@ def _with_checkout(claim: Claim, project: Project) -> Claim:
 
 
 def _checkouts(claim: Claim) -> list[Claim]:
-    listed = claim.get("checkouts")
-    return [
-        each
-        for each in (listed if isinstance(listed, list) else [])
-        if isinstance(each, dict) and isinstance(each.get("path"), str)
-    ]
+    return [each for each in objects_at(claim, "checkouts") if isinstance(each.get("path"), str)]
 
 
 def _marks(project: Project) -> dict[str, int]:
@@ -259,13 +250,8 @@ def _marks(project: Project) -> dict[str, int]:
     return {name: when for name in names if (when := _modified(os.path.join(root, name)))}
 
 
-def _noted_marks(checkout: Claim) -> Claim:
-    marks = checkout.get("marks")
-    return marks if isinstance(marks, dict) else {}
-
-
 def _has_a_mark(checkout: Claim, root: str) -> bool:
-    marks = _noted_marks(checkout).items()
+    marks = object_at(checkout, "marks").items()
     return any(_modified(os.path.join(root, name)) == when for name, when in marks)
 
 

@@ -13,7 +13,6 @@ from dog_memory.core.paths import cache_path, is_inside, name_for, read_start
 from dog_memory.core.text import shorten
 from dog_memory.store import entry as entries
 from dog_memory.store.entry import CHANGED, KNOWLEDGE, MISSING, MOVED, PROJECT, TEAM, as_text
-from dog_memory.store.folders import read_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
     from dog_memory.core.project import Project
     from dog_memory.store.entry import Entry, Found
 
-    Change = tuple[str, str, str]  # flag, cited path, where it moved to
+    Staleness = tuple[str, str, str]  # flag, cited path, where it moved to
 
 # Reading more would slow a hook, so a larger file is compared by its size alone.
 MAX_HASHED_BYTES = 8_000_000
@@ -62,7 +61,7 @@ def _mark_other_branches(project: Project, shown: list[Found], thorough: bool) -
     if not others:
         return
     cache, head = cache_path("merged", name_for(project.root)), git.head(project.root)
-    known = read_object(cache)
+    known = jsonl.read_json_if_sound(cache)
     merged: Entry = dict(known) if known.get("head") == head else {"head": head}
     deadline = time.monotonic() + _seconds(thorough)
     for found in others:
@@ -121,13 +120,13 @@ class _Folder:
         self._committed = self._committed_fingerprints(citing)
         self._renames: dict[str, dict[str, str]] = {}
 
-    def changes(self, entry: Entry) -> list[Change]:
+    def changes(self, entry: Entry) -> list[Staleness]:
         found = (self._change(*cited, entry["commit_sha"]) for cited in _cited(entry).items())
         # A rule holds whatever becomes of the text of the files that it is about.
         ignored = CHANGED if entries.is_rule(entry) else ""
         return [each for each in found if each and each[0] != ignored]
 
-    def _change(self, path: str, noted: str | None, commit: str) -> Change | None:
+    def _change(self, path: str, noted: str | None, commit: str) -> Staleness | None:
         saved = self._committed.get((commit, path)) if noted is None else noted
         now = self._now[path]
         if now is None or saved in (now, ABSENT):

@@ -10,7 +10,7 @@ import os
 from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, in_claude_code, remedy
 from dog_memory.core.files import Lock, allow_many_open_files, locked
-from dog_memory.core.paths import dog_home, knowledge_home, lock_path, names_in, state_path
+from dog_memory.core.paths import dog_home, knowledge_home, names_in, state_path
 from dog_memory.search.index import count_at_least, substring_rows
 from dog_memory.search.words import fold
 from dog_memory.store import folders
@@ -320,18 +320,13 @@ class Memory:
 
     def muted(self) -> set[str]:
         """The ids of the team's learnings that the user has hidden from themselves."""
-        muted: set[str] = set()
-        for folder in self.folders:
-            try:
-                muted.update(as_list(jsonl.read_json(os.path.join(folder, MUTED)).get("ids")))
-            except (DogError, OSError):
-                continue
-        return muted
+        stored = (jsonl.read_json_if_sound(os.path.join(each, MUTED)) for each in self.folders)
+        return {entry_id for each in stored for entry_id in as_list(each.get("ids"))}
 
     def set_muted(self, entry_id: str, is_muted: bool) -> None:
         for folder in [os.path.dirname(self.place_for(PROJECT).path)] if is_muted else self.folders:
             path = os.path.join(folder, MUTED)
-            with locked(lock_path(path)):
+            with locked(path):
                 stored = jsonl.read_json(path)
                 before = set(as_list(stored.get("ids")))
                 after = before | {entry_id} if is_muted else before - {entry_id}
@@ -419,7 +414,7 @@ class Memory:
 
 def revising() -> Lock:
     """Held from looking an entry up to changing it, in whichever files. Take it before theirs."""
-    return locked(state_path("locks", "revising"))
+    return Lock(state_path("locks", "revising"))
 
 
 def unknown_id(entry_id: str) -> DogError:

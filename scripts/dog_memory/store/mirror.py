@@ -12,10 +12,13 @@ import os
 import sqlite3
 import time
 import zlib
+from collections.abc import Callable
 
 from dog_memory.core import files, jsonl
 from dog_memory.core.errors import BusyError
-from dog_memory.core.paths import lock_path
+from dog_memory.core.jsonl import (
+    Record,
+)
 from dog_memory.search.index import Index, is_damage, recovering
 
 TYPE_CHECKING = False
@@ -23,9 +26,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Sequence
     from typing import Any, BinaryIO, TypeVar
 
-    Progress = Callable[[int, int], None]
-    Record = dict[str, Any]
     Result = TypeVar("Result")
+
+OnProgress = Callable[[int, int], None]
 
 # `row` is the line's document in the index. Lines with one `subject` depend on their order.
 _LINES = """
@@ -45,7 +48,7 @@ class Patience:
     """How many seconds a caller waits for a lock, and for indexing; and who hears of progress."""
 
     def __init__(
-        self, lock: float = 120.0, indexing: float | None = None, progress: Progress | None = None
+        self, lock: float = 120.0, indexing: float | None = None, progress: OnProgress | None = None
     ) -> None:
         self.lock = lock
         self.progress = progress
@@ -85,7 +88,7 @@ class Mirror:
     def __enter__(self) -> None:
         if not self._locks and not self.index.is_temporary:
             self.index.close()  # Whoever has the lock may delete the cache and make it anew.
-        lock = files.locked(lock_path(self.path), self.patience.lock)
+        lock = files.locked(self.path, self.patience.lock)
         lock.__enter__()
         self._locks.append(lock)
 

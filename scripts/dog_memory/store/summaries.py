@@ -11,12 +11,12 @@ from __future__ import annotations
 import os
 import zlib
 
-from dog_memory.core import clock, files, jsonl
+from dog_memory.core import files, jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import knowledge_home, name_for, with_tilde
 from dog_memory.core.text import encode
 from dog_memory.search.index import Selection
-from dog_memory.store.entry import SUMMARY, Found, as_list, as_text
+from dog_memory.store.entry import SUMMARY, Found, as_list, as_text, saved_at
 from dog_memory.store.mirror import Mirror, convert_if_foreign, digest_of
 
 TYPE_CHECKING = False
@@ -24,8 +24,9 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterator, Sequence
     from typing import Any, BinaryIO
 
+    from dog_memory.core.jsonl import Record
     from dog_memory.store.bases import Base
-    from dog_memory.store.mirror import Patience, Record
+    from dog_memory.store.mirror import Patience
 
 _DONE_SINCE = """
 SELECT path FROM records WHERE base = ?1 {} GROUP BY path
@@ -78,7 +79,7 @@ class Summaries(Mirror):
             entry = {**record, "title": record["theme"], "body": record["summary"]}
             entry.update(tags=record["keywords"], files=[record["path"]], commit_sha="")
             name = name_for(with_tilde(f"{record['base']}/{record['path']}"))[:10]
-            found[row] = Found(self, row, name, clock.parse(record["ts"]) or 0, b"", entry)
+            found[row] = Found(self, row, name, saved_at(record), b"", entry)
         return found
 
     def records_of(self, base: Base, path: str) -> list[Record]:
@@ -180,9 +181,8 @@ class Summaries(Mirror):
             queue = jsonl.read_json(base.state_path("queue.json"))
         except DogError:
             queue = {}  # The next scan writes it again.
-        lists = {key: queue.get(key) for key in ("paths", "sizes", "lost")}
-        usable = {key: each if isinstance(each, list) else [] for key, each in lists.items()}
-        return {"scan": _number(queue.get("scan")), **usable}
+        lists = {key: jsonl.list_at(queue, key) for key in ("paths", "sizes", "lost")}
+        return {"scan": _number(queue.get("scan")), **lists}
 
     def waiting(self, base: Base, limit: int = -1, offset: int = 0) -> list[str]:
         sql = "SELECT path FROM queue WHERE base = ?1 ORDER BY position LIMIT ?2 OFFSET ?3"

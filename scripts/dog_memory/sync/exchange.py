@@ -14,7 +14,10 @@ from collections.abc import Callable
 
 from dog_memory.core import clock, jsonl, paths
 from dog_memory.core.errors import DogError
-from dog_memory.core.files import append_quickly, locked
+from dog_memory.core.files import Lock, append_quickly, locked
+from dog_memory.core.jsonl import (
+    Record,
+)
 from dog_memory.core.project import is_same, masked_name, public_name, without_credentials
 from dog_memory.learnings.forget import erase, reaches
 from dog_memory.store import folders
@@ -23,7 +26,7 @@ from dog_memory.store.entry import as_list, as_text, entry_from, id_of
 from dog_memory.store.memory import STORE_NAME, revising
 from dog_memory.store.mirror import rewrite_lines
 from dog_memory.sync import merge
-from dog_memory.sync.merge import GLOBAL_FOLDER, Record, Side, Value, joined, read_lines, versions
+from dog_memory.sync.merge import GLOBAL_FOLDER, Side, StoredLine, joined, read_lines, versions
 from dog_memory.sync.notes import TravellingNotes
 from dog_memory.sync.remote import Remote, remote_of_recipe
 
@@ -35,18 +38,18 @@ _IN_PROJECT = re.compile(r"projects/(?!\.\.?/)[^/\\:]+/[a-z]+\.jsonl$")
 
 
 def remembered_remote() -> str:
-    state = folders.read_object(paths.state_path("sync.json"))
+    state = jsonl.read_json_if_sound(paths.state_path("sync.json"))
     return as_text(state.get("remote")) or remote_of_recipe()
 
 
 def sync(url: str) -> dict[str, int]:
     """Returns how many changes of entries were sent and received, and the purges and conflicts."""
     scratch, state_file = paths.cache_path("sync"), paths.state_path("sync.json")
-    with locked(paths.state_path("locks", "sync")):
+    with Lock(paths.state_path("locks", "sync")):
         paths.make_private_folder(scratch)
         try:
             remote = Remote(url, tempfile.mkdtemp(dir=scratch))
-            sent = _publish(remote, folders.read_object(state_file))
+            sent = _publish(remote, jsonl.read_json_if_sound(state_file))
         except DogError as error:
             shown = without_credentials(url)
             raise DogError(f"Not synced with {shown}. {str(error).replace(url, shown)}") from None
@@ -61,10 +64,9 @@ def sync(url: str) -> dict[str, int]:
     return sent.counts | {"received": received}
 
 
-def _publish(remote: Remote, state: Value) -> _Exchange:
+def _publish(remote: Remote, state: Record) -> _Exchange:
     # A base that was lost with the list of bases was not removed by the user, so it comes back.
-    has_bases = isinstance(state.get("bases"), dict) and os.path.exists(config_path())
-    bases = state["bases"] if has_bases else {}
+    bases = jsonl.object_at(state, "bases") if os.path.exists(config_path()) else {}
     for _ in range(_ATTEMPTS):
         files = remote.fetch()
         synced = as_list(state.get("synced")) if files and state.get("remote") == remote.url else []
@@ -78,7 +80,7 @@ def _publish(remote: Remote, state: Value) -> _Exchange:
 class _LocalFile:
     """A file as it was read. Writing it keeps what others have done to it since."""
 
-    def __init__(self, path: str, folder: str, parse: Callable[[Value], Value | None]) -> None:
+    def __init__(self, path: str, folder: str, parse: Callable[[Record], Record | None]) -> None:
         self.path = path
         with jsonl.open_lines(path) as handle:
             self._content = handle.read()
@@ -86,8 +88,8 @@ class _LocalFile:
         self.lines = [line for line in lines if line.value]
         self._unreadable = [line for line in lines if not line.value]
 
-    def write(self, lines: list[Record]) -> None:
-        def is_mended(fragment: Record) -> bool:
+    def write(self, lines: list[StoredLine]) -> None:
+        def is_mended(fragment: StoredLine) -> bool:
             start = fragment.raw[:-1]
             return start.startswith(b'{"') and any(line.raw.startswith(start) for line in lines)
 
@@ -100,7 +102,7 @@ class _LocalFile:
 
         wanted = [line for line in self._unreadable if not is_mended(line)] + lines
         if joined(wanted) != self._content:
-            with locked(paths.lock_path(self.path)):
+            with locked(self.path):
                 rewrite_lines(self.path, edit)
 
 
@@ -184,11 +186,13 @@ class _Exchange:
                 sides[line.folder][at].append(line)
         return sides
 
-    def _read(self, path: str, folder: str, parse: Callable[[Value], Value | None]) -> list[Record]:
+    def _read(
+        self, path: str, folder: str, parse: Callable[[Record], Record | None]
+    ) -> list[StoredLine]:
         return [line for line in read_lines(self.files.get(path, b""), folder, parse) if line.value]
 
-    def _without(self, purges: list[Record], side: Side) -> Side:
-        def is_kept(line: Record) -> bool:
+    def _without(self, purges: list[StoredLine], side: Side) -> Side:
+        def is_kept(line: StoredLine) -> bool:
             ids, remotes = (line.id, line.id_in_a_conflict()), self._remotes.get(line.folder, [])
             return not any(each.id in ids and reaches(each.value, remotes) for each in purges)
 
@@ -206,24 +210,24 @@ def _file_names(folder: str) -> tuple[str, str]:
 def _open(name: str, folder: str) -> list[_LocalFile]:
     """The live file and its history, as of one moment."""
     files = [os.path.join(folder, file) for file in _file_names(name)]
-    with locked(paths.lock_path(files[0])):
+    with locked(files[0]):
         return [_LocalFile(path, name, _entry) for path in files]
 
 
-def _entry(value: Value) -> Value | None:
+def _entry(value: Record) -> Record | None:
     entry = entry_from(value)
     return entry and entry | {"id": id_of(entry)}
 
 
-def _summary(value: Value) -> Value | None:
+def _summary(value: Record) -> Record | None:
     return value if all(isinstance(value.get(key), str) for key in ("base", "path")) else None
 
 
-def _purge(value: Value) -> Value | None:
+def _purge(value: Record) -> Record | None:
     return value if value.get("id") else None
 
 
-def _with_unseen_edits(purges: list[Record], mine: Side, theirs: Side) -> list[Record]:
+def _with_unseen_edits(purges: list[StoredLine], mine: Side, theirs: Side) -> list[StoredLine]:
     """A purge also takes another machine's edit, even if that was given an id of its own."""
     purged, known = merge.ids(purges), merge.ids(mine.live + mine.history)
     for line in theirs.history + theirs.live:

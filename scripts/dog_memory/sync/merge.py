@@ -11,9 +11,12 @@ import io
 import json
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dog_memory.core import clock, jsonl
+from dog_memory.core.jsonl import (
+    Record,
+)
 from dog_memory.store.entries import FORGOTTEN, REPLACED
 from dog_memory.store.entry import (
     REPORTED,
@@ -25,28 +28,27 @@ from dog_memory.store.entry import (
     without,
 )
 
-Value = dict[str, Any]
 Related = Callable[[str, str], bool]
 GLOBAL_FOLDER = "global"
 _NOT_OF_THE_VERSION = ("conflicts_with", "base", "lost_files", "retired", "retired_ts")
 
 
-class Record(NamedTuple):
+class StoredLine(NamedTuple):
     """With its folder in the repository, its object (empty if unreadable) and a digest of both."""
 
     raw: bytes
     folder: str
-    value: Value
+    value: Record
     version: str
 
     @property
     def id(self) -> str:
         return as_text(self.value.get("id"))
 
-    def changed(self, **keys: str) -> Record:
+    def changed(self, **keys: str) -> StoredLine:
         return self._replace(raw=jsonl.line_for(self.value | keys), value=self.value | keys)
 
-    def retired(self, reason: str) -> Record:
+    def retired(self, reason: str) -> StoredLine:
         return self.changed(retired=reason, retired_ts=clock.now())
 
     def lesson(self) -> str:
@@ -69,16 +71,16 @@ class Record(NamedTuple):
 class Side(NamedTuple):
     """The entries of one machine, or of the repository."""
 
-    live: list[Record]
-    history: list[Record]
+    live: list[StoredLine]
+    history: list[StoredLine]
 
-    def only(self, is_kept: Callable[[Record], object]) -> Side:
+    def only(self, is_kept: Callable[[StoredLine], object]) -> Side:
         return Side(list(filter(is_kept, self.live)), list(filter(is_kept, self.history)))
 
 
 def read_lines(
-    content: bytes, folder: str = "", parse: Callable[[Value], Value | None] = dict
-) -> list[Record]:
+    content: bytes, folder: str = "", parse: Callable[[Record], Record | None] = dict
+) -> list[StoredLine]:
     lines = []
     for raw, stored in jsonl.records(io.BytesIO(content)):
         value = (stored and parse(stored)) or {}
@@ -88,31 +90,33 @@ def read_lines(
             raw = jsonl.line_for(value)
         if not jsonl.is_blank(raw):
             digest = derive_id(folder, json.dumps(said, sort_keys=True))
-            lines.append(Record(raw.rstrip(b"\n") + b"\n", folder, value, f"{said['id']} {digest}"))
+            lines.append(
+                StoredLine(raw.rstrip(b"\n") + b"\n", folder, value, f"{said['id']} {digest}")
+            )
     return lines
 
 
-def joined(lines: Iterable[Record]) -> bytes:
+def joined(lines: Iterable[StoredLine]) -> bytes:
     return b"".join(line.raw for line in lines)
 
 
-def versions(lines: Iterable[Record]) -> set[str]:
+def versions(lines: Iterable[StoredLine]) -> set[str]:
     return {line.version for line in lines}
 
 
-def ids(lines: Iterable[Record]) -> set[str]:
+def ids(lines: Iterable[StoredLine]) -> set[str]:
     return {line.id for line in lines}
 
 
-def changes(before: list[Record], after: list[Record]) -> int:
+def changes(before: list[StoredLine], after: list[StoredLine]) -> int:
     """How many entries were added, changed or removed."""
     return len(versions(after) - versions(before)) + len(ids(before) - ids(after))
 
 
-def unseen(lines: list[Record], known: list[Record]) -> list[Record]:
+def unseen(lines: list[StoredLine], known: list[StoredLine]) -> list[StoredLine]:
     """Equal lines are counted: an entry can go, come back and go again within one second."""
 
-    def key(line: Record) -> str:
+    def key(line: StoredLine) -> str:
         return f"{line.version} {line.value.get('retired')} {line.value.get('retired_ts')}"
 
     counts = Counter(map(key, known))
@@ -142,7 +146,7 @@ def merged(
 
     history = theirs.history + my_news
     gone = versions(my_news) - versions(mine.live) | versions(their_news) - versions(theirs.live)
-    live: dict[str, Record] = {}
+    live: dict[str, StoredLine] = {}
     for line in theirs.live + mine.live:
         if line.version not in gone:
             live.setdefault(line.version, line)
@@ -171,7 +175,7 @@ def merged(
     return _with_unique_ids(Side(list(live.values()), history), common, are_related)
 
 
-def _repeats(live: list[Record], theirs: Side) -> list[Record]:
+def _repeats(live: list[StoredLine], theirs: Side) -> list[StoredLine]:
     """What is new from this machine, but was saved or learned on another too."""
     sent = ids(theirs.live + theirs.history)
     new = [line for line in live if line.id not in sent]
@@ -180,11 +184,13 @@ def _repeats(live: list[Record], theirs: Side) -> list[Record]:
     return [line for line in new if said and line.folder + line.content() in said]
 
 
-def _title(line: Record) -> tuple[str, str]:
+def _title(line: StoredLine) -> tuple[str, str]:
     return line.folder, line.value["title"].casefold()
 
 
-def _of_ended_entries(news: list[Record], side: Side, common: list[Record]) -> list[Record]:
+def _of_ended_entries(
+    news: list[StoredLine], side: Side, common: list[StoredLine]
+) -> list[StoredLine]:
     """The lines of those entries that `side` has forgotten or withdrawn, and not restored.
 
     A `common` version is no news if both sides retired it within one second.
@@ -194,10 +200,12 @@ def _of_ended_entries(news: list[Record], side: Side, common: list[Record]) -> l
     return [line for line in common + news if line.id in ended]
 
 
-def _with_unique_ids(side: Side, common: list[Record], are_related: Related) -> tuple[Side, int]:
+def _with_unique_ids(
+    side: Side, common: list[StoredLine], are_related: Related
+) -> tuple[Side, int]:
     """The first version keeps an id. Another gets a new one, unless one version can be both."""
     (lines, history), starts = side, {line.id: line for line in common}
-    holders: dict[str, list[Record]] = {}
+    holders: dict[str, list[StoredLine]] = {}
     live, conflicts = [], 0
     for line in sorted(lines, key=lambda each: each.folder != GLOBAL_FOLDER):
         namesakes = holders.setdefault(line.id, [])
@@ -216,7 +224,7 @@ def _with_unique_ids(side: Side, common: list[Record], are_related: Related) -> 
     return Side(live, history), conflicts
 
 
-def _combined(one: Record, other: Record, start: Record | None) -> Record | None:
+def _combined(one: StoredLine, other: StoredLine, start: StoredLine | None) -> StoredLine | None:
     """If either only pinned, moved or confirmed `start`: the other's edit, so pinned and moved."""
     by_date = sorted((one, other), key=lambda line: line.value["ts"])  # A confirmation is dated.
     for slight, edit in (by_date, by_date[::-1]):

@@ -11,8 +11,10 @@ from collections.abc import Collection
 from itertools import chain
 
 from dog_memory.core.files import append_durably, locked
-from dog_memory.core.jsonl import line_for
-from dog_memory.core.paths import knowledge_home, lock_path
+from dog_memory.core.jsonl import (
+    line_for,
+)
+from dog_memory.core.paths import knowledge_home
 from dog_memory.kb.changes import gone_files
 from dog_memory.kb.memories import LOST_FILES
 from dog_memory.kb.registry import holds
@@ -20,14 +22,16 @@ from dog_memory.store.bases import LOCATION, Base, registered
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_list, as_text
 from dog_memory.store.summaries import Summaries
-from dog_memory.sync.merge import Record, Side, versions
+from dog_memory.sync.merge import Side, StoredLine, versions
 
-ByNote = dict[tuple[str, str], list[Record]]
+ByNote = dict[tuple[str, str], list[StoredLine]]
 _NAME_START = "synced:"
 
 
 class TravellingNotes:
-    def __init__(self, summaries: list[Record], published: set[str], names: dict[str, str]) -> None:
+    def __init__(
+        self, summaries: list[StoredLine], published: set[str], names: dict[str, str]
+    ) -> None:
         """The repository has `summaries` and the versions `published`. `names` are by path."""
         self._published = published | versions(summaries)
         self._theirs = summaries
@@ -43,7 +47,7 @@ class TravellingNotes:
                 self.names[path] = next(held, names.get(path, _NAME_START + os.urandom(5).hex()))
                 self._paths[self.names[path]] = path
 
-    def outward(self, lines: list[Record]) -> list[Record]:
+    def outward(self, lines: list[StoredLine]) -> list[StoredLine]:
         return _renamed([line for line in lines if not self._stays(line)], self.names)
 
     def core_here(self, merged: Side, here: Side) -> Side:
@@ -56,10 +60,10 @@ class TravellingNotes:
         live = self._inward([line for line in merged.live if line.lesson() not in withdrawn])
         return Side(kept.live + live, earlier + self._inward(merged.history) + latest)
 
-    def merged_summaries(self, here: list[Record], synced: Collection[str]) -> list[Record]:
+    def merged_summaries(self, here: list[StoredLine], synced: Collection[str]) -> list[StoredLine]:
         """For each note, the side that changed since the last sync; if both did, the later one."""
 
-        def rank(parts: list[Record]) -> tuple[bool, str, int]:
+        def rank(parts: list[StoredLine]) -> tuple[bool, str, int]:
             is_changed = any(line.version not in synced for line in parts)
             return is_changed, max(as_text(line.value.get("ts")) for line in parts), len(parts)
 
@@ -69,11 +73,11 @@ class TravellingNotes:
         return [line for parts in notes.values() for line in parts]
 
     def summaries_here(
-        self, merged: list[Record], here: list[Record], synced: Collection[str]
-    ) -> list[Record]:
+        self, merged: list[StoredLine], here: list[StoredLine], synced: Collection[str]
+    ) -> list[StoredLine]:
         """One that a scan has dropped here does not come back while its note is gone."""
 
-        def is_dropped(line: Record) -> bool:
+        def is_dropped(line: StoredLine) -> bool:
             base, path = self._bases.get(line.value["base"]), line.value["path"]
             if not base or line.version in present or line.version not in synced:
                 return False
@@ -87,7 +91,7 @@ class TravellingNotes:
             _unqueue_what_arrives(base, wanted, own)
         return [*filter(self._stays, here), *chain(*wanted.values())]
 
-    def _stays(self, line: Record) -> bool:
+    def _stays(self, line: StoredLine) -> bool:
         value, path = line.value, as_text(line.value.get("base"))
         is_lost = value.get("retired") == WITHDRAWN and LOST_FILES in value
         if is_lost or value.get("category") == LOCATION:
@@ -97,7 +101,7 @@ class TravellingNotes:
         notes = as_list(value.get("files") or [value.get("path")])
         return line.version not in self._published and any(map(self._bases[path].leaves_out, notes))
 
-    def _inward(self, lines: list[Record]) -> list[Record]:
+    def _inward(self, lines: list[StoredLine]) -> list[StoredLine]:
         """A base that the user removed here does not come back."""
         removed = set(self.names.values()) - self._paths.keys()
         wanted = [line for line in lines if as_text(line.value.get("base")) not in removed]
@@ -117,7 +121,7 @@ def _put_early_ones_aside(base: Base, wanted: ByNote, own: ByNote) -> None:
         if is_other and local and holds(base, {local: hashes[local]}):
             early.append({"path": path, "hash": _hash(parts), "records": [e.value for e in parts]})
             wanted[place, path] = own.get((place, path), [])
-    with locked(lock_path(knowledge_home("index.jsonl"))):
+    with locked(knowledge_home("index.jsonl")):
         known = set(map(line_for, gone_files(file))) if early else set()
         if new := [line for line in map(line_for, early) if line not in known]:
             append_durably(file, b"".join(new))
@@ -139,18 +143,18 @@ def _unqueue_what_arrives(base: Base, wanted: ByNote, own: ByNote) -> None:
             summaries.write_queue(base, queue | {"lost": queue["lost"] + learned})
 
 
-def _hash(parts: list[Record]) -> str:
+def _hash(parts: list[StoredLine]) -> str:
     return as_text(parts[0].value.get("hash"))
 
 
-def _renamed(lines: list[Record], bases: dict[str, str]) -> list[Record]:
+def _renamed(lines: list[StoredLine], bases: dict[str, str]) -> list[StoredLine]:
     named = ((line, bases.get(as_text(line.value.get("base")))) for line in lines)
     return [line.changed(base=base) if base else line for line, base in named]
 
 
-def _by_note(summaries: list[Record]) -> ByNote:
+def _by_note(summaries: list[StoredLine]) -> ByNote:
     """For each base and path, the parts of the version that was learned last."""
-    notes: dict[tuple[str, str], dict[str, Record]] = {}
+    notes: dict[tuple[str, str], dict[str, StoredLine]] = {}
     for line in summaries:
         parts = notes.setdefault((line.value["base"], line.value["path"]), {})
         earlier = next(iter(parts.values()), line).value

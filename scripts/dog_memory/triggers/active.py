@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
     from dog_memory.core.project import Project
 
-    # A learning's id, title, body, ts and origin, and those of its `triggers` that can be read.
-    Lesson = dict[str, Any]
+# A learning's id, title, body, ts and origin, and those of its `triggers` that can be read.
+Lesson = dict[str, "Any"]
 
 _VERSION = 1
 _LONGEST_TEXT = 2000

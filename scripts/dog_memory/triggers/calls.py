@@ -8,6 +8,11 @@ import re
 from functools import cache, cached_property
 from itertools import islice
 
+from dog_memory.core.jsonl import (
+    Record,
+    objects_at,
+    text_at,
+)
 from dog_memory.core.paths import dog_home, is_inside, is_path
 from dog_memory.core.patterns import alternatives, wildcard
 from dog_memory.core.project import find_project
@@ -17,7 +22,6 @@ from dog_memory.core.text import decode
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
     from dog_memory.core.project import Project
     from dog_memory.core.shell import Word
@@ -65,7 +69,7 @@ class Attempt:
         self,
         project: Project,
         tool: str,
-        given: dict[str, Any],
+        given: Record,
         cwd: str,
         branch: str | None = None,
         old: str | None = None,
@@ -74,7 +78,7 @@ class Attempt:
         self._project, self._branch, self._old = project, branch, old
         self._room = _MOST_CHANGES
         if tool in SHELL_TOOLS:
-            self._read_line(_text(given, "command"), cwd, tool == "PowerShell")
+            self._read_line(text_at(given, "command"), cwd, tool == "PowerShell")
         for path, new, before in _written_by_tool(tool, given) if tool in EDIT_TOOLS else ():
             self.steps += self._changes([os.path.join(cwd, path)], new, before)
         self.changes = [step for step in self.steps if isinstance(step, Change)]
@@ -161,18 +165,18 @@ def values_of(option: str, words: list[Word]) -> list[str]:
     return values
 
 
-def _written_by_tool(tool: str, given: dict[str, Any]) -> list[Write]:
+def _written_by_tool(tool: str, given: Record) -> list[Write]:
     if tool == "apply_patch":
-        return written_by_patch(_text(given, "command"))
-    path = _text(given, "file_path") or _text(given, "notebook_path")
+        return written_by_patch(text_at(given, "command"))
+    path = text_at(given, "file_path") or text_at(given, "notebook_path")
     if tool == "Write":
-        return [(path, _text(given, "content"), None)]
+        return [(path, text_at(given, "content"), None)]
     if tool == "NotebookEdit":
-        mode = _text(given, "edit_mode")
-        old = "" if mode == "insert" else _cell_in(path, _text(given, "cell_id"))
-        return [(path, "" if mode == "delete" else _text(given, "new_source"), old)]
-    edits = given["edits"] if isinstance(given.get("edits"), list) else [given]
-    new, old = ("\n".join(_text(e, key) for e in edits) for key in ("new_string", "old_string"))
+        mode = text_at(given, "edit_mode")
+        old = "" if mode == "insert" else _cell_in(path, text_at(given, "cell_id"))
+        return [(path, "" if mode == "delete" else text_at(given, "new_source"), old)]
+    edits = objects_at(given, "edits") or [given]
+    new, old = ("\n".join(text_at(e, key) for e in edits) for key in ("new_string", "old_string"))
     return [(path, new, old)]
 
 
@@ -285,8 +289,3 @@ def _text_of(path: str) -> str:
         return ""
     with open(path, "rb") as handle:
         return decode(handle.read(_LARGEST_FILE), lossy=True)
-
-
-def _text(given: object, key: str) -> str:
-    value = given.get(key) if isinstance(given, dict) else None
-    return value if isinstance(value, str) else ""

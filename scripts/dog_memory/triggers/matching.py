@@ -26,9 +26,9 @@ if TYPE_CHECKING:
     from dog_memory.core.shell import Command, Word
     from dog_memory.triggers.calls import Attempt
 
-    # Each key that a trigger has, with a list; `branch` and `strict` have a single value.
-    Fields = dict[str, Any]
-    Fired = dict["Trigger", list[Any]]  # With the steps that each fires on.
+# Each key that a trigger has, with a list; `branch` and `strict` have a single value.
+Fields = dict[str, "Any"]
+Fired = dict["Trigger", list["Any"]]  # With the steps that each fires on.
 
 ANY_OPERANDS, NO_MORE = ["..."], ["$"]
 # Up to this many letters after one dash are read as options that were joined, as in `-rf`.

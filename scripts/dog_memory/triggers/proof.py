@@ -9,7 +9,7 @@ from itertools import groupby, product, takewhile
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import is_path
-from dog_memory.core.text import counted, one_line, shorten
+from dog_memory.core.text import counted, excerpt, one_line, shorten
 from dog_memory.triggers.calls import EDIT_TOOLS, SHELL_TOOLS, Attempt, checkout_at
 from dog_memory.triggers.matching import History, TooSlowError, Trigger, count, events_of, firing
 from dog_memory.triggers.trigger import EXPRESSIONS, kind_of, read, readable_in, written_in
@@ -76,7 +76,7 @@ def _quoted(value: object) -> str:
 
 def _subject(written: object) -> str:
     pattern = written.get("run") or written.get("edit") if isinstance(written, dict) else None
-    return f" ({shorten(one_line(str(pattern)), 60)})" if pattern else ""
+    return f" ({excerpt(str(pattern), 60)})" if pattern else ""
 
 
 def problems_of(entry: Entry) -> list[str]:
@@ -115,7 +115,7 @@ class Replay:
 
         self.held += 1
         if len(self.examples) < _MOST_SHOWN:
-            shown = shorten(one_line(redact(subject[:5000])[0]), 160)
+            shown = excerpt(redact(subject[:5000])[0], 160)
             self.examples += [] if shown in self.examples else [shown]
 
     def as_json(self) -> dict[str, Any]:
