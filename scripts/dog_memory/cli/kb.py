@@ -7,10 +7,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from dog_memory.cli.verbs import Call, Verb, say, say_json
 from dog_memory.core import inbox
+from dog_memory.core.jsonl import Record
 from dog_memory.core.text import counted, excerpt, fit, one_line, shorten
 from dog_memory.kb import batch, registry, runs
 from dog_memory.kb.memories import CREATED, UPDATED
@@ -19,11 +19,6 @@ from dog_memory.kb.walk import Listing, top_folder
 from dog_memory.store import bases
 from dog_memory.store.bases import Base
 from dog_memory.store.memory import Memory
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.core.jsonl import Record
-    from dog_memory.store.memory import Memory
 
 SCAN_USAGE = """\
 dog kb scan [--base PATH] [--no-pull] [--only FOLDER] [--newest N] [--all] [--json]
@@ -297,7 +292,7 @@ def run_status(call: Call) -> None:
     call.reply(facts, "\n\n".join(blocks) or bases.none_registered())
 
 
-def _changed(call: Call, base: Base) -> dict[str, Any]:
+def _changed(call: Call, base: Base) -> Record:
     """The settings of `base`, with those that `kb add` names."""
     for one, other in (("--pull", "--no-pull"), ("--here", "--everywhere")):
         if call.has(one) and call.has(other):
@@ -319,7 +314,7 @@ def _changed(call: Call, base: Base) -> dict[str, Any]:
     return settings
 
 
-def _state(memory: Memory, base: Base) -> dict[str, Any]:
+def _state(memory: Memory, base: Base) -> Record:
     run, pending = runs.load(base), memory.summaries().pending(base)
     return {
         **{key: getattr(base, key) for key in ("path", "exclude", "pull", "encoding", "projects")},
@@ -355,7 +350,7 @@ def _settings(base: Base) -> list[str]:
     return [f"  {name}: {value}" for name, value in settings.items() if value]
 
 
-def _progress(base: Base, state: dict[str, Any]) -> Iterator[str]:
+def _progress(base: Base, state: Record) -> Iterator[str]:
     if state["missing"]:
         yield base.why_missing()
     if not state["scanned"]:

@@ -5,11 +5,14 @@ from __future__ import annotations
 from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import with_tilde
+from dog_memory.core.secrets import redact
 from dog_memory.core.text import excerpt, fit, one_line, printable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    pass
+from dog_memory.edits.targets import instruction_files, memory_files, read_text
+from dog_memory.session.digest import digest_of
+from dog_memory.session.transcript import project_transcripts
+from dog_memory.store.entry import entry_from
+from dog_memory.triggers.proof import prove, replay
+from dog_memory.triggers.trigger import in_words
 
 USAGE = """dog start [FILE] [--json]
 
@@ -24,12 +27,6 @@ _SECONDS_TO_REPLAY = 30
 
 
 def _show_material(call: Call) -> None:
-    from dog_memory.core.secrets import redact
-    from dog_memory.edits.targets import instruction_files, memory_files, read_text
-    from dog_memory.session.digest import digest_of
-    from dog_memory.session.transcript import project_transcripts
-    from dog_memory.triggers.trigger import in_words
-
     project = call.project()
     texts = {
         with_tilde(path): printable(redact(text)[0])
@@ -58,10 +55,6 @@ def _show_material(call: Call) -> None:
 
 
 def _try_draft(call: Call) -> None:
-    from dog_memory.store.entry import entry_from
-    from dog_memory.triggers.proof import prove, replay
-    from dog_memory.triggers.trigger import in_words
-
     value = call.peek(call.one("FILE"))
     drafts = value if isinstance(value, list) else [value]
     entries = [entry for each in drafts if isinstance(each, dict) and (entry := entry_from(each))]

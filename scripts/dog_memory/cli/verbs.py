@@ -9,14 +9,13 @@ from __future__ import annotations
 import json
 import sys
 import time
+from collections.abc import Callable, Iterable, Sequence
 
 from dog_memory.core.errors import UsageError, in_client
 from dog_memory.core.text import encode, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-
     from dog_memory.core.project import Project
     from dog_memory.store.memory import Memory
     from dog_memory.store.mirror import Patience
@@ -124,7 +123,6 @@ class Call:
 
     def reply(self, facts: object, text: str | Iterable[str]) -> None:
         """Print `facts` if --json was given, and else the `text` or its lines."""
-
         if self.has("--json"):
             say_json(facts)
         else:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.programs import find_program, run, start
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from dog_memory.core.text import one_line, shorten
 
 # Set when dog runs inside a git hook; they would point every call at that repository.
 _REPOSITORY_VARIABLES = (
@@ -57,7 +55,6 @@ def _start(
 def require(folder: str, *arguments: str, timeout: float = 30.0, stdin: bytes = b"") -> bytes:
     """What git prints, or a DogError with its reason. It may use the network, but never prompts."""
     from dog_memory.core.secrets import redact
-    from dog_memory.core.text import one_line, shorten
 
     program = find_program("git")
     if not program:

@@ -7,15 +7,16 @@ import io
 import os
 import sys
 import time
+from collections.abc import Iterable, Iterator
 
 from dog_memory.core import jsonl, paths
 from dog_memory.core.errors import BusyError, DogError, explain
 from dog_memory.core.files import overwrite, remove, write_atomically
+from dog_memory.core.secrets import redact, redact_all
 from dog_memory.core.text import decode, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
     from typing import Any
 
 MAX_FILE_BYTES = 200 * 1000 * 1000
@@ -124,8 +125,6 @@ def _keeps_secrets(draft: object) -> bool:
 
 
 def _keep_redacted(path: str, text: str) -> None:
-    from dog_memory.core.secrets import redact, redact_all
-
     kinds: list[str] = []
     try:
         given = parse(text, path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+from collections.abc import Iterable, Iterator
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import write_atomically
@@ -11,7 +12,6 @@ from dog_memory.core.text import decode, encode, unicode_codec
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
     from typing import Any, BinaryIO
 
 Record = dict[str, "Any"]  # A JSON object.

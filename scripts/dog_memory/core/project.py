@@ -7,9 +7,7 @@ import re
 from functools import cached_property
 
 from dog_memory.core.errors import DogError
-from dog_memory.core.git import git
 from dog_memory.core.paths import claude_home, filed_as, is_path, name_for, read_start, state_path
-from dog_memory.core.programs import find_program
 
 _MAX_SLUG_BYTES = 200
 _SCHEMES = ("https", "http", "ssh", "git+ssh", "ssh+git", "git", "file")
@@ -44,7 +42,6 @@ class Project:
     @cached_property
     def origins(self) -> list[str]:
         """The origin as git uses it, then as it is written if an `insteadOf` rewrites it."""
-
         return origins_of(self.root, self.common_dir) if self.is_git else []
 
     @cached_property
@@ -68,7 +65,6 @@ class Project:
 
     def has_remote(self, remote: str) -> bool:
         """Whether `remote`, a canonical address that was stored, names this repository."""
-
         return any(is_same(remote, own) for own in self.remotes)
 
     def branch(self) -> str:
@@ -179,6 +175,8 @@ def _first_line(path: str) -> str:
 
 def origins_of(root: str, common_dir: str) -> list[str]:
     """Starting git would slow every hook, so it is asked only when a plain line does not tell."""
+    from dog_memory.core.git import git
+
     config = os.path.join(common_dir, "config")
     own = read_start(config)
     written = own.partition('[remote "origin"]\n\turl = ')[2].partition("\n")[0].strip()
@@ -191,6 +189,8 @@ def origins_of(root: str, common_dir: str) -> list[str]:
 
 
 def _may_rewrite(own_config: str) -> bool:
+    from dog_memory.core.programs import find_program
+
     prefix = os.path.dirname(os.path.dirname(find_program("git") or ""))
     xdg = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
     given = [os.environ[name] for name in os.environ if name.startswith("GIT_CONFIG")]

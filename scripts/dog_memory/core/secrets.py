@@ -7,10 +7,10 @@ pattern is tried only if the text holds a clue to it, and is bounded so that it 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterator
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
     from typing import Any
 
 REDACTED = "[REDACTED]"

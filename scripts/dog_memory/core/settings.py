@@ -11,10 +11,7 @@ import sys
 from dog_memory.core.errors import DogError, explain
 from dog_memory.core.jsonl import read_json
 from dog_memory.core.paths import claude_home, dog_home, filed_as, is_inside, is_path
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.core.project import Project
+from dog_memory.core.project import Project
 
 # The client replaces longer hook context with a preview.
 MAX_CHARACTERS = 10_000

@@ -11,13 +11,13 @@ from collections import Counter
 
 from dog_memory.cli import verbs
 from dog_memory.core.errors import DogError, UsageError
-from dog_memory.hooks.event import SECONDS_TO_ASK
+from dog_memory.core.project import find_project
+from dog_memory.hooks.event import SECONDS_TO_ASK, Answer, Event
 from dog_memory.hooks.saving import note_asked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.core.shell import Command, Line, Word
-    from dog_memory.hooks.event import Answer, Event
 
 _PRINTERS = ("echo", "printf", "cat", "tee", "Write-Output", "Write-Host")
 _MOST_CALLS = 20  # More could outlast the hook, and the line would then go through.
@@ -79,7 +79,6 @@ class DogCall:
         raise UnseenError("its input is not spelled out on the line.")
 
     def _parsed(self) -> verbs.Call:
-        from dog_memory.core.project import find_project
         from dog_memory.store.mirror import Patience
 
         command = self.command

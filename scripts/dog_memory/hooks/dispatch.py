@@ -5,14 +5,9 @@ from __future__ import annotations
 import json
 import sys
 
-from dog_memory.cli.verbs import Verb
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.text import decode, one_line
-from dog_memory.hooks.event import EDIT_TOOLS, SHELL_TOOLS, Event
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.cli.verbs import Call
-    from dog_memory.hooks.event import Answer
+from dog_memory.hooks.event import EDIT_TOOLS, SHELL_TOOLS, Answer, Event
 
 _ANY = ("",)
 _WEB_TOOLS = ("Web", "web", "mcp__", "ReadMcpResource", "ListMcpResources", "read_mcp_resource")

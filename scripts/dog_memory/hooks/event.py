@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 
 from dog_memory.core.errors import BusyError
+from dog_memory.core.files import Lock, append_quickly, remove
 from dog_memory.core.paths import name_for, state_path
 from dog_memory.core.text import encode, fit, printable, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
     from typing import Any
 
     from dog_memory.core.project import Project
@@ -140,8 +141,6 @@ class ConversationLog:
 
     def append(self, keys: Iterable[str]) -> bool:
         """Note `keys` in their order, and say whether that worked."""
-        from dog_memory.core.files import append_quickly
-
         try:
             if lines := "".join(f"{key}\n" for key in keys):
                 append_quickly(self._path, lines.encode())
@@ -151,8 +150,6 @@ class ConversationLog:
 
     def claim(self, keys: Iterable[str]) -> set[str]:
         """Note `keys`, and return the new ones. Of hooks that run at once, one gets each."""
-        from dog_memory.core.files import Lock
-
         wanted = set(keys)
         try:
             with Lock(self._path + ".lock", _LOCK_SECONDS):
@@ -164,6 +161,4 @@ class ConversationLog:
 
     def clear(self) -> None:
         if os.path.exists(self._path) and os.access(os.path.dirname(self._path), os.W_OK):
-            from dog_memory.core.files import remove
-
             remove(self._path)

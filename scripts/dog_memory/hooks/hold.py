@@ -10,13 +10,11 @@ import os
 
 from dog_memory.core.paths import name_for
 from dog_memory.core.text import excerpt, fit, printable, shorten
-from dog_memory.hooks.event import ConversationLog
-from dog_memory.triggers.active import lessons_for
+from dog_memory.hooks.event import Answer, ConversationLog, Event
+from dog_memory.triggers.active import Lesson, lessons_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.hooks.event import Answer, Event
-    from dog_memory.triggers.active import Lesson
     from dog_memory.triggers.calls import Attempt
     from dog_memory.triggers.matching import Fired, History, Trigger
 

@@ -9,13 +9,10 @@ import os
 import sys
 
 from dog_memory.core.errors import DogError, explain
+from dog_memory.core.files import signature
 from dog_memory.core.paths import inbox_path, name_for, names_in
 from dog_memory.core.text import decode, encode, one_line, shorten
-from dog_memory.hooks.event import ROOM, SECONDS_TO_ASK, ConversationLog
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.hooks.event import Answer, Event
+from dog_memory.hooks.event import ROOM, SECONDS_TO_ASK, Answer, ConversationLog, Event
 
 _SECONDS_TO_SAVE = 40
 _INTRODUCTION = """\
@@ -183,6 +180,4 @@ def _name_of_line(event: Event) -> str:
 
 def _name_of_draft(path: str) -> str:
     """A draft that is written again is another."""
-    from dog_memory.core.files import signature
-
     return name_for(signature(path))

@@ -11,17 +11,13 @@ from dog_memory.core.files import append_quickly, remove
 from dog_memory.core.project import Project, session_start_path
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted
-from dog_memory.hooks.event import ConversationLog
+from dog_memory.hooks.event import Answer, ConversationLog, Event
 from dog_memory.hooks.recall import recall
 from dog_memory.recall import render, select
 from dog_memory.recall.brief import Brief, brief_for
 from dog_memory.store import folders
 from dog_memory.store.memory import Memory
 from dog_memory.store.mirror import Patience
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.hooks.event import Answer, Event
 
 # A subagent that has not started by then was refused.
 _TASK_SECONDS = 60

@@ -8,12 +8,9 @@ from dog_memory.cli import search
 from dog_memory.cli.verbs import Call
 from dog_memory.core.errors import DogError, explain
 from dog_memory.core.text import one_line, printable
+from dog_memory.hooks.event import Answer, Event
 from dog_memory.recall.render import defused
 from dog_memory.store.mirror import Patience
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.hooks.event import Answer, Event
 
 _LOCK_PATIENCE = 0.2
 

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import count, takewhile
 
+from dog_memory.core.jsonl import Record
 from dog_memory.core.text import counted, encode, fit, printable, shorten
 from dog_memory.formats.reader import Unreadable
 from dog_memory.kb.memories import is_stale, similar
@@ -14,12 +15,8 @@ from dog_memory.kb.note import Note, json_size, read_note
 from dog_memory.store.bases import Base, registered
 from dog_memory.store.entries import Filter
 from dog_memory.store.entry import KNOWLEDGE
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.core.jsonl import Record
-    from dog_memory.store.memory import Memory
-    from dog_memory.store.summaries import Summaries
+from dog_memory.store.memory import Memory
+from dog_memory.store.summaries import Summaries
 
 MOST_FILES, MOST_FILES_IN_A_LANE = 20, 50
 # A PDF that the model opens itself takes no room here, but much of its attention.

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 
 from dog_memory.core import jsonl
 from dog_memory.core.files import append_durably, remove, remove_leftovers, write_atomically
+from dog_memory.core.jsonl import Record
 from dog_memory.kb import runs
 from dog_memory.kb.fulltext import FullText, Seen
 from dog_memory.kb.memories import (
@@ -28,14 +29,9 @@ from dog_memory.kb.note import EMPTY, PRIVATE
 from dog_memory.kb.pull import Repository
 from dog_memory.kb.walk import Listing, is_among
 from dog_memory.store.entries import WITHDRAWN
-from dog_memory.store.entry import as_list, fingerprints_of
+from dog_memory.store.entry import Entry, as_list, fingerprints_of
 from dog_memory.store.memory import Memory
 from dog_memory.store.summaries import version_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.core.jsonl import Record
-    from dog_memory.store.entry import Entry
 
 # Fewer files than this may go without a question, however small the base.
 _FEWEST_SUSPECT = 4

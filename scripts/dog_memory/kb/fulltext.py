@@ -10,22 +10,22 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from dog_memory.core.files import Lock, locked
+from dog_memory.core.jsonl import Record
 from dog_memory.core.paths import cache_path
+from dog_memory.core.project import Project
 from dog_memory.core.text import excerpt, one_line, shorten
 from dog_memory.search.index import Index, Selection, recovering
 from dog_memory.search.query import Query
 from dog_memory.search.rank import Hit, rank
 from dog_memory.search.words import fold, terms
+from dog_memory.store.bases import Base
 from dog_memory.store.entry import KNOWLEDGE, SUMMARY
 from dog_memory.store.memory import Memory
 from dog_memory.store.mirror import Patience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.core.jsonl import Record
-    from dog_memory.core.project import Project
     from dog_memory.kb.note import Note
-    from dog_memory.store.bases import Base
 
 # A file as the last scan saw it. Its `stamp` says whether it must be read again, and `problem`
 # is why it gave no text. Learning it takes `tokens`, some of them `written`, in so many `batches`.

@@ -12,14 +12,17 @@ from dog_memory.core.errors import DogError
 from dog_memory.core.files import append_durably
 from dog_memory.core.paths import knowledge_home
 from dog_memory.core.text import shorten
+from dog_memory.search.index import Selection
 from dog_memory.search.query import Query
 from dog_memory.search.rank import Hit, rank
 from dog_memory.search.words import fold, terms
-from dog_memory.store.bases import LOCATION
-from dog_memory.store.entries import FORGOTTEN, MOST_VALUES, WITHDRAWN, Filter, domain_of
+from dog_memory.store.bases import LOCATION, Base
+from dog_memory.store.entries import FORGOTTEN, MOST_VALUES, WITHDRAWN, Entries, Filter, domain_of
 from dog_memory.store.entry import (
     FROM_NOTES,
     KNOWLEDGE,
+    Entry,
+    Found,
     as_list,
     as_when_live,
     derive_id,
@@ -30,16 +33,11 @@ from dog_memory.store.entry import (
     keys_that,
 )
 from dog_memory.store.freshness import fingerprint, fingerprints
+from dog_memory.store.memory import Memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.learnings.draft import Draft
-    from dog_memory.search.index import Selection
-    from dog_memory.store.bases import Base
-    from dog_memory.store.entries import Entries
-    from dog_memory.store.entry import Entry, Found
-    from dog_memory.store.memory import Memory
-
 CREATED, UPDATED, RESTORED = "created", "updated", "restored"
 CATEGORIES = ("expert_experience", "project_introduction", "learned_skill_experience")
 # The key under which a memory keeps the sources that have gone, in case they come back.

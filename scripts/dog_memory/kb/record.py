@@ -14,6 +14,7 @@ from itertools import takewhile
 
 from dog_memory.core import clock, secrets
 from dog_memory.core.errors import DogError
+from dog_memory.core.jsonl import Record
 from dog_memory.core.text import excerpt, one_line, shorten
 from dog_memory.formats.reader import Unreadable
 from dog_memory.kb import runs
@@ -25,13 +26,11 @@ from dog_memory.kb.walk import path_in
 from dog_memory.learnings.draft import Draft, check_size
 from dog_memory.store import bases
 from dog_memory.store.entry import as_list, as_text, is_true
+from dog_memory.store.memory import Memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from dog_memory.core.jsonl import Record
-    from dog_memory.store.memory import Memory
 
 _LISTS = ("files", "memories", "withdraw")
 _REF = re.compile(r"([0-9a-f]{6})([0-9a-f]{4})(?:-(\d+))?")

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, explain
 from dog_memory.core.files import append_durably, locked, remove
+from dog_memory.core.jsonl import Record
 from dog_memory.core.paths import (
     dog_home,
     is_inside,
@@ -29,15 +30,11 @@ from dog_memory.store import bases
 from dog_memory.store.bases import LOCATION, Base
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_text, derive_id, entry_from, id_of
+from dog_memory.store.memory import Memory
 from dog_memory.store.mirror import Patience, rewrite_lines
 from dog_memory.store.summaries import Summaries
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.core.jsonl import Record
-    from dog_memory.store.memory import Memory
-
-    NewSettings = Callable[[Base], Record]
+NewSettings = Callable[[Base], Record]
 
 _SAMPLE = 40
 _LOCK_PATIENCE = 5

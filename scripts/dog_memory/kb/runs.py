@@ -9,19 +9,16 @@ from collections.abc import Iterable, Iterator
 from dog_memory.core import clock, git, jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import remove_leftovers, write_atomically
+from dog_memory.core.jsonl import Record
 from dog_memory.core.paths import knowledge_home
 from dog_memory.core.text import counted, decode
 from dog_memory.kb.memories import CREATED, UPDATED, retired, sources_of
 from dog_memory.kb.walk import top_folder
+from dog_memory.store.bases import Base
 from dog_memory.store.entries import WITHDRAWN
 from dog_memory.store.entry import as_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.core.jsonl import Record
-    from dog_memory.store.bases import Base
-    from dog_memory.store.memory import Memory
-    from dog_memory.store.summaries import Summaries
+from dog_memory.store.memory import Memory
+from dog_memory.store.summaries import Summaries
 
 _SKIPPED_PATHS_KEPT = 50
 _THEMES_PER_FOLDER = 5

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from dog_memory.core import clock
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import remove
+from dog_memory.core.jsonl import Record
 from dog_memory.core.paths import knowledge_home, names_in, with_tilde
 from dog_memory.core.programs import find_program
 from dog_memory.formats import reader
@@ -24,11 +25,7 @@ from dog_memory.kb.runs import Run
 from dog_memory.kb.walk import Listing, is_among, path_in, top_folder
 from dog_memory.search.index import recovering
 from dog_memory.store.memory import Memory
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.core.jsonl import Record
-    from dog_memory.store.mirror import OnProgress
+from dog_memory.store.mirror import OnProgress
 
 # Any of `only`, `newest` and `everything` replaces the selection of a run that is under way.
 ScanOptions = namedtuple("ScanOptions", "pull only newest everything confirm_removals")

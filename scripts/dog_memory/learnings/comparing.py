@@ -10,21 +10,15 @@ import functools
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, product
 
+from dog_memory.search.index import Selection
 from dog_memory.search.query import Query
-from dog_memory.search.rank import rank
+from dog_memory.search.rank import Hit, rank
 from dog_memory.search.words import terms, words
-from dog_memory.store.memory import LEARNINGS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
-
-    from dog_memory.search.index import Selection
-    from dog_memory.search.rank import Hit
-    from dog_memory.store.entry import Entry, Found
-    from dog_memory.store.memory import Memory
+from dog_memory.store.entry import Entry, Found
+from dog_memory.store.memory import LEARNINGS, Memory
 
 _MOST_RELATED, _MOST_SENTENCES = 3, 4
 _COMPARED_CHARACTERS, _OPENING, _FIRST_SENTENCE = 800, 200, 100

@@ -10,16 +10,23 @@ from dog_memory.core.files import TEMPORARY_SUFFIX
 from dog_memory.core.paths import names_in, with_tilde
 from dog_memory.core.project import masked_name
 from dog_memory.core.text import counted, excerpt, fit, one_line, printable, shorten
-from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, TEAM, as_text, is_rule, lesson_of
-from dog_memory.store.memory import ENTRIES, LEARNINGS, PERSONAL
+from dog_memory.store.entries import Entries
+from dog_memory.store.entry import (
+    GLOBAL,
+    KNOWLEDGE,
+    PROJECT,
+    TEAM,
+    Entry,
+    Found,
+    as_text,
+    is_rule,
+    lesson_of,
+)
+from dog_memory.store.memory import ENTRIES, LEARNINGS, PERSONAL, Memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.learnings.save import Saving
-    from dog_memory.store.entries import Entries
-    from dog_memory.store.entry import Entry, Found
-    from dog_memory.store.memory import Memory
-
 _LISTED_CHARACTERS, _LISTED_LINES = 300, 6
 _MOST_UNCOUNTED, _MOST_NAMED, _ROOM = 10, 100, 25_000
 

@@ -9,19 +9,23 @@ from functools import cached_property
 
 from dog_memory.core import clock, git, jsonl
 from dog_memory.core.errors import DogError
+from dog_memory.core.jsonl import Record
 from dog_memory.core.paths import is_path, name_for
+from dog_memory.core.project import Project
 from dog_memory.core.secrets import PATTERN_KEYS, redact, redact_all
 from dog_memory.search.words import stem, terms
 from dog_memory.store import entry as entries
-from dog_memory.store.entry import KNOWLEDGE, PROJECT, VERSIONED, as_text, keys_that, lesson_of
+from dog_memory.store.entry import (
+    KNOWLEDGE,
+    PROJECT,
+    VERSIONED,
+    Entry,
+    Found,
+    as_text,
+    keys_that,
+    lesson_of,
+)
 from dog_memory.store.freshness import fingerprints, nearby_files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from dog_memory.core.project import Project
-    from dog_memory.store.entry import Entry, Found
 
 _OPTIONAL = entries.keys_that(entries.OPTIONAL)
 _MAX_MENTIONED, _MAX_WORDS_TRIED, _MAX_GUESSED, _MAX_WALKED = 10, 200, 3, 2000
@@ -72,7 +76,7 @@ class Draft:
         self._check()
         flagged: list[str] = []
         clean = redact_all(self.given, flagged)
-        self.fields: dict[str, Any] = self.given if keeps_secrets else clean
+        self.fields: Record = self.given if keeps_secrets else clean
         # The kinds of secret that were taken out, and those that stay at the user's wish.
         self.redacted, self.kept = ([], flagged) if keeps_secrets else (flagged, [])
 
@@ -159,7 +163,7 @@ def check_size(entry: Entry) -> None:
         raise DogError("it is over the limit of 64 KB. Shorten or split it.")
 
 
-def _updated(found: Found, draft: Draft) -> dict[str, Any]:
+def _updated(found: Found, draft: Draft) -> Record:
     """The old entry under the draft's fields. A new body brings its own title if it has none."""
     old = found.entry
     if found.is_written_by_dog():  # What looks like a secret in it is there at the user's wish.

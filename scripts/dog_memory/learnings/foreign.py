@@ -6,6 +6,7 @@ import contextlib
 import io
 import os
 import re
+from collections.abc import Iterator
 
 from dog_memory.core import clock, inbox, jsonl
 from dog_memory.core.errors import DogError
@@ -16,20 +17,22 @@ from dog_memory.search.index import substring_rows
 from dog_memory.search.query import Query
 from dog_memory.search.rank import rank
 from dog_memory.store import entry as entries
-from dog_memory.store.entries import Entries
-from dog_memory.store.entry import LOCAL, SHARED, as_list, as_text, derive_id, keys_that, without
+from dog_memory.store.entries import Entries, Filter
+from dog_memory.store.entry import (
+    LOCAL,
+    SHARED,
+    Entry,
+    Found,
+    as_list,
+    as_text,
+    derive_id,
+    keys_that,
+    without,
+)
 from dog_memory.store.memory import STORE_NAME
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import BinaryIO
-
-    from dog_memory.store.entries import Filter
-    from dog_memory.store.entry import Entry, Found
-
-    # Where a person finds each record, such as "line 7", and its draft or why there is none.
-    Records = list[tuple[str, "Entry | str"]]
+# Where a person finds each record, such as "line 7", and its draft or why there is none.
+Records = list[tuple[str, "Entry | str"]]
 
 INDEX = "MEMORY.md"
 CLIENT_MEMORY = "Claude Code memory"
@@ -212,7 +215,7 @@ class ClientMemory(Entries):
     def signature(self) -> str:
         return CLIENT_MEMORY
 
-    def open(self) -> BinaryIO:
+    def open(self) -> io.BytesIO:
         return io.BytesIO(self._lines)
 
     def search(self, words: str, wanted: Filter) -> list[Found]:

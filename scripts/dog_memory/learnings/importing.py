@@ -10,21 +10,16 @@ import os
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import dog_home, names_in
+from dog_memory.core.project import Project
 from dog_memory.core.settings import memory_folders
 from dog_memory.core.text import counted, excerpt, fit, shorten
 from dog_memory.learnings import foreign
 from dog_memory.learnings.display import cut, shown_path
 from dog_memory.learnings.draft import Completer, Draft
 from dog_memory.learnings.save import Saving
-from dog_memory.store.entry import GLOBAL, PROJECT, derive_id, lesson_of, saved_at
-from dog_memory.store.memory import STORE_NAME
+from dog_memory.store.entry import GLOBAL, PROJECT, Entry, derive_id, lesson_of, saved_at
+from dog_memory.store.memory import STORE_NAME, Memory
 from dog_memory.triggers.proof import problems_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dog_memory.core.project import Project
-    from dog_memory.store.entry import Entry
-    from dog_memory.store.memory import Memory
 
 # A hook waits for the description, so a larger store is counted but not compared.
 _MOST_COMPARED_IN_A_HOOK = 2000

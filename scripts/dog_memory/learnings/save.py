@@ -11,24 +11,24 @@ from dog_memory.core.errors import BusyError, DogError, explain
 from dog_memory.core.text import fit
 from dog_memory.learnings import display
 from dog_memory.learnings.draft import Completer, Draft, check_size
+from dog_memory.store.entries import Entries
 from dog_memory.store.entry import (
     GLOBAL,
     KNOWLEDGE,
     OPTIONAL,
     PROJECT,
     TEAM,
+    Entry,
+    Found,
     derive_id,
     is_rule,
     keys_that,
     lesson_of,
 )
-from dog_memory.store.memory import revising
+from dog_memory.store.memory import Memory, revising
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dog_memory.store.entries import Entries
-    from dog_memory.store.entry import Entry, Found
-    from dog_memory.store.memory import Memory
     from dog_memory.triggers.proof import Replay
 
 _MOST_COMPARED = 10

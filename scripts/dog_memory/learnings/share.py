@@ -6,27 +6,33 @@ import json
 import ntpath
 import os
 import re
+from typing import Any
 
 from dog_memory.core import git
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import remove_leftovers_in, write_atomically
 from dog_memory.core.jsonl import write_json
 from dog_memory.core.paths import dog_home, is_inside
+from dog_memory.core.project import Project
 from dog_memory.core.secrets import redact_all
 from dog_memory.core.text import one_line, printable, shorten
 from dog_memory.learnings.draft import check_size
 from dog_memory.store import entry as entries
-from dog_memory.store.entry import ALWAYS, GLOBAL, KNOWLEDGE, RULE, SHARED, TEAM, is_rule, keys_that
+from dog_memory.store.entry import (
+    ALWAYS,
+    GLOBAL,
+    KNOWLEDGE,
+    RULE,
+    SHARED,
+    TEAM,
+    Entry,
+    Found,
+    is_rule,
+    keys_that,
+)
 from dog_memory.store.freshness import ABSENT
+from dog_memory.store.memory import Memory
 from dog_memory.triggers.trigger import readable_in, written_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from dog_memory.core.project import Project
-    from dog_memory.store.entry import Entry, Found
-    from dog_memory.store.memory import Memory
 
 _SPARSE_ADVICE = "This sparse checkout leaves out .dog: run `git sparse-checkout add .dog`."
 _README = """\

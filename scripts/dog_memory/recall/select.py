@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from dog_memory.core.text import both_ends, one_line
 from dog_memory.recall.render import Item, defused, with_later
-from dog_memory.search.index import Candidate, frequencies
+from dog_memory.search.index import Candidate, Selection, frequencies
 from dog_memory.search.words import stem, terms, words
 from dog_memory.store.entries import path_key
-from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, SUMMARY, TEAM, lesson_of
+from dog_memory.store.entry import GLOBAL, KNOWLEDGE, PROJECT, SUMMARY, TEAM, Found, lesson_of
+from dog_memory.store.memory import Memory
 from dog_memory.store.usage import id_of_instructions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
-
-    from dog_memory.search.index import Selection
     from dog_memory.search.rank import Hit
-    from dog_memory.store.entry import Found
-    from dog_memory.store.memory import Memory
-
 OWN, LESSONS, NOTES = (PROJECT, GLOBAL), (PROJECT, GLOBAL, TEAM), (KNOWLEDGE, SUMMARY)
 
 _MOST_CITING, _LONGEST_ERROR = 50, 1200

@@ -9,6 +9,7 @@ import contextlib
 import os
 import sqlite3
 from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from dog_memory.core.errors import BusyError
 from dog_memory.core.files import remove
@@ -17,13 +18,11 @@ from dog_memory.search.words import terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
     from typing import Any, TypeVar
 
-    Result = TypeVar("Result")
-    from collections.abc import Collection, Iterator
-
     from dog_memory.search.query import Query
+
+    Result = TypeVar("Result")
 
 VERSION = 2
 FIELDS = ("title", "cues", "tags", "body")

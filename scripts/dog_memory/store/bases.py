@@ -8,16 +8,17 @@ from functools import cache
 
 from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, in_claude_code, in_client
+from dog_memory.core.git import git
+from dog_memory.core.jsonl import Record
 from dog_memory.core.paths import is_path, knowledge_home, name_for, read_start, with_tilde
 from dog_memory.core.patterns import FilePattern, wildcard
+from dog_memory.core.project import Project
 from dog_memory.core.text import decode, encode, normalized
 from dog_memory.store.entry import as_list, as_text, is_true
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from dog_memory.core.project import Project
 
 # The category of the core memory that says where a base is.
 LOCATION = "project_environment_configuration"
@@ -60,7 +61,7 @@ _OF_FILES = tuple(end for end in _REASONS if end[-1] != "/")
 class Base:
     """A folder of notes. `settings` is its object in the file, unknown keys included."""
 
-    def __init__(self, settings: dict[str, Any]) -> None:
+    def __init__(self, settings: Record) -> None:
         self.settings = settings
         spelled = os.path.expanduser(settings["path"].strip())
         self.path = os.path.realpath(os.path.join(os.path.expanduser("~"), spelled))
@@ -85,7 +86,6 @@ class Base:
 
     def why_excluded(self, path: str) -> str:
         """The rule that names the file or a folder above it; empty if none does."""
-
         self._gitignore = self._gitignore or GitIgnore(self.path)
         names, is_ignored = path.split("/"), False
         for depth, name in enumerate(names, 1):
@@ -99,8 +99,6 @@ class Base:
         return BY_GIT if is_ignored and not self._is_tracked(path) else ""
 
     def _is_tracked(self, path: str) -> bool:
-        from dog_memory.core.git import git
-
         folder, name = os.path.split(normalized("NFC", self.file(path)))
         if folder not in self._tracked:
             listed = is_path(path) and git(os.path.dirname(self.file(path)), "ls-files", "-z")
@@ -194,12 +192,10 @@ def real_path(spelled: str) -> str:
         raise DogError(f"{spelled!r} is not a path. Check its spelling.") from None
 
 
-def _read_config() -> dict[str, Any]:
+def _read_config() -> Record:
     """The file's object, with each base an object under "bases" however it was written."""
     value = _read_value()
-    config: dict[str, Any] = (
-        _with_usual_keys(value) if isinstance(value, dict) else {"bases": value}
-    )
+    config: Record = _with_usual_keys(value) if isinstance(value, dict) else {"bases": value}
     listed = config.get("bases") or []
     bases = listed if isinstance(listed, list) else [listed]
     if config.get("path"):
@@ -224,7 +220,7 @@ def _read_value() -> Any:
         raise DogError(f"{config_path()} is not valid JSON ({error}). Mend or remove it.") from None
 
 
-def _with_usual_keys(settings: dict[str, Any]) -> dict[str, Any]:
+def _with_usual_keys(settings: Record) -> Record:
     return {
         _SPELLINGS.get("".join(filter(str.isalpha, key.lower())), key): value
         for key, value in settings.items()

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from dog_memory.core import clock, files, jsonl
 from dog_memory.core.paths import name_for, names_in
@@ -20,6 +20,7 @@ from dog_memory.store.entry import (
     LOCAL,
     MAX_ENTRY_BYTES,
     TEAM,
+    Entry,
     Found,
     as_text,
     cited_files,
@@ -33,17 +34,9 @@ from dog_memory.store.entry import (
     saved_at,
     without,
 )
-from dog_memory.store.mirror import Mirror, convert_if_foreign, digest_of
+from dog_memory.store.mirror import Mirror, Patience, convert_if_foreign, digest_of
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
-    from typing import Any
-
-    from dog_memory.store.entry import Entry
-    from dog_memory.store.mirror import Patience
-
-    Condition = tuple[str, list[object]]
+Condition = tuple[str, list[object]]
 
 REPLACED, FORGOTTEN, WITHDRAWN = "replaced", "forgotten", "withdrawn"
 # Marks that few entries have, and by which they are found quickly.
@@ -391,5 +384,5 @@ def _after(title: str, body: str) -> str:
     return body[len(start) :] if is_taken else body
 
 
-def _places(values: Sequence[Any]) -> str:
+def _places(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from dog_memory.core import clock
 from dog_memory.core.jsonl import (
     Record,
@@ -12,7 +14,6 @@ from dog_memory.core.text import encode, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from dog_memory.store.mirror import Mirror

@@ -14,6 +14,7 @@ import contextlib
 import os
 import re
 import time
+from collections.abc import Iterable
 
 from dog_memory.core import git
 from dog_memory.core.files import locked
@@ -26,13 +27,7 @@ from dog_memory.core.jsonl import (
     write_json,
 )
 from dog_memory.core.paths import cache_path, dog_home, keep_private, name_for, names_in
-from dog_memory.core.project import find_project, is_slug_of, public_name
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from dog_memory.core.project import Project
+from dog_memory.core.project import Project, find_project, is_slug_of, public_name
 
 Claim = Record  # What a project.json holds, or one of its checkouts.
 

@@ -6,22 +6,27 @@ import contextlib
 import os
 import stat
 import time
+from collections.abc import Sequence
 from functools import cached_property
 
 from dog_memory.core import git, jsonl
 from dog_memory.core.paths import cache_path, is_inside, name_for, read_start
+from dog_memory.core.project import Project
 from dog_memory.core.text import shorten
 from dog_memory.store import entry as entries
-from dog_memory.store.entry import CHANGED, KNOWLEDGE, MISSING, MOVED, PROJECT, TEAM, as_text
+from dog_memory.store.entry import (
+    CHANGED,
+    KNOWLEDGE,
+    MISSING,
+    MOVED,
+    PROJECT,
+    TEAM,
+    Entry,
+    Found,
+    as_text,
+)
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from dog_memory.core.project import Project
-    from dog_memory.store.entry import Entry, Found
-
-    Staleness = tuple[str, str, str]  # flag, cited path, where it moved to
+Staleness = tuple[str, str, str]  # flag, cited path, where it moved to
 
 # Reading more would slow a hook, so a larger file is compared by its size alone.
 MAX_HASHED_BYTES = 8_000_000

@@ -6,12 +6,14 @@ that are kept for other projects or that the user has left out since.
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Sequence
 
 from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, in_claude_code, remedy
 from dog_memory.core.files import Lock, allow_many_open_files, locked
 from dog_memory.core.paths import dog_home, knowledge_home, names_in, state_path
-from dog_memory.search.index import count_at_least, substring_rows
+from dog_memory.core.project import Project
+from dog_memory.search.index import Candidate, Selection, count_at_least, substring_rows
 from dog_memory.search.words import fold
 from dog_memory.store import folders
 from dog_memory.store.entries import (
@@ -30,6 +32,8 @@ from dog_memory.store.entry import (
     PROJECT,
     SUMMARY,
     TEAM,
+    Entry,
+    Found,
     as_list,
     as_text,
     cited_files,
@@ -39,13 +43,9 @@ from dog_memory.store.mirror import Patience, reading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
     from typing import Any, TypeVar
 
-    from dog_memory.core.project import Project
-    from dog_memory.search.index import Candidate, Selection
     from dog_memory.store.bases import Base
-    from dog_memory.store.entry import Entry, Found
     from dog_memory.store.summaries import Summaries
 
     Result = TypeVar("Result")

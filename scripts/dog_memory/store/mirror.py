@@ -12,7 +12,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 
 from dog_memory.core import files, jsonl
 from dog_memory.core.errors import BusyError
@@ -23,7 +23,6 @@ from dog_memory.search.index import Index, is_damage, recovering
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Sequence
     from typing import Any, BinaryIO, TypeVar
 
     Result = TypeVar("Result")

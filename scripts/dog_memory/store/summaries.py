@@ -10,23 +10,21 @@ from __future__ import annotations
 
 import os
 import zlib
+from collections.abc import Collection, Iterator, Sequence
 
 from dog_memory.core import files, jsonl
 from dog_memory.core.errors import DogError
+from dog_memory.core.jsonl import Record
 from dog_memory.core.paths import knowledge_home, name_for, with_tilde
 from dog_memory.core.text import encode
 from dog_memory.search.index import Selection
+from dog_memory.store.bases import Base
 from dog_memory.store.entry import SUMMARY, Found, as_list, as_text, saved_at
-from dog_memory.store.mirror import Mirror, convert_if_foreign, digest_of
+from dog_memory.store.mirror import Mirror, Patience, convert_if_foreign, digest_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator, Sequence
     from typing import Any, BinaryIO
-
-    from dog_memory.core.jsonl import Record
-    from dog_memory.store.bases import Base
-    from dog_memory.store.mirror import Patience
 
 _DONE_SINCE = """
 SELECT path FROM records WHERE base = ?1 {} GROUP BY path

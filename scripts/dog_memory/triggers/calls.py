@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import islice
 
@@ -15,20 +16,13 @@ from dog_memory.core.jsonl import (
 )
 from dog_memory.core.paths import dog_home, is_inside, is_path
 from dog_memory.core.patterns import alternatives, wildcard
-from dog_memory.core.project import find_project
-from dog_memory.core.shell import Command, Line, package_run_by
+from dog_memory.core.project import Project, find_project
+from dog_memory.core.shell import Command, Line, Word, package_run_by
 from dog_memory.core.text import decode
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from dog_memory.core.project import Project
-    from dog_memory.core.shell import Word
-
-    # A path as the call spells it; its new text, None if it is copied, moved or removed whole; and
-    # its old text, None for what is on disk.
-    Write = tuple[str, str | None, str | None]
+# A path as the call spells it; its new text, None if it is copied, moved or removed whole; and
+# its old text, None for what is on disk.
+Write = tuple[str, "str | None", "str | None"]
 
 SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")

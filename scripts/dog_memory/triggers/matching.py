@@ -7,6 +7,7 @@ import re
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from itertools import dropwhile, takewhile
 
@@ -14,17 +15,13 @@ from dog_memory.core.errors import DogError
 from dog_memory.core.files import append_quickly
 from dog_memory.core.paths import cache_path, name_for
 from dog_memory.core.patterns import FilePattern, wildcard
-from dog_memory.core.shell import PACKAGE_MANAGERS, is_assignment, program_name
+from dog_memory.core.shell import PACKAGE_MANAGERS, Command, Word, is_assignment, program_name
 from dog_memory.core.text import shorten
-from dog_memory.triggers.calls import Change, short_options, values_of
+from dog_memory.triggers.calls import Attempt, Change, short_options, values_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
     from typing import Any
-
-    from dog_memory.core.shell import Command, Word
-    from dog_memory.triggers.calls import Attempt
 
 # Each key that a trigger has, with a list; `branch` and `strict` have a single value.
 Fields = dict[str, "Any"]

@@ -5,24 +5,29 @@ from __future__ import annotations
 import os
 import re
 import time
+from collections.abc import Iterable, Sequence
 from itertools import groupby, product, takewhile
+from typing import Any
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import is_path
+from dog_memory.core.project import Project
+from dog_memory.core.secrets import redact
 from dog_memory.core.text import counted, excerpt, one_line, shorten
+from dog_memory.session.transcript import ToolCall, project_transcripts, tool_calls
+from dog_memory.store.entry import Entry
 from dog_memory.triggers.calls import EDIT_TOOLS, SHELL_TOOLS, Attempt, checkout_at
-from dog_memory.triggers.matching import History, TooSlowError, Trigger, count, events_of, firing
+from dog_memory.triggers.matching import (
+    Fields,
+    Fired,
+    History,
+    TooSlowError,
+    Trigger,
+    count,
+    events_of,
+    firing,
+)
 from dog_memory.triggers.trigger import EXPRESSIONS, kind_of, read, readable_in, written_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-    from typing import Any
-
-    from dog_memory.core.project import Project
-    from dog_memory.session.transcript import ToolCall
-    from dog_memory.store.entry import Entry
-    from dog_memory.triggers.matching import Fields, Fired
 
 _MOST_SHOWN = 5
 _MISSES = {
@@ -111,8 +116,6 @@ class Replay:
         self.is_whole = True  # False if there was no time for the older sessions.
 
     def note(self, subject: str) -> None:
-        from dog_memory.core.secrets import redact
-
         self.held += 1
         if len(self.examples) < _MOST_SHOWN:
             shown = excerpt(redact(subject[:5000])[0], 160)
@@ -132,8 +135,6 @@ class Replay:
 
 def replay(entries: Sequence[Entry], project: Project, seconds: float = 2) -> list[Replay]:
     """One result for each entry. The newest sessions come first, until the time is up."""
-    from dog_memory.session.transcript import project_transcripts, tool_calls
-
     replays = [Replay(entry) for entry in entries]
     if not any(each.triggers for each in replays):
         return replays

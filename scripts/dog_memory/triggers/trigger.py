@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from itertools import islice, product, zip_longest
 
 from dog_memory.core.errors import DogError
+from dog_memory.core.jsonl import Record
 from dog_memory.core.text import fit, one_line, printable, shorten
-from dog_memory.triggers.matching import NO_MORE, words_of
+from dog_memory.triggers.matching import NO_MORE, Fields, words_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
     from typing import Any
-
-    from dog_memory.triggers.matching import Fields
 
 # For each kind of trigger, its keys with their part of the sentence that tells what it does.
 _KEYS = {
@@ -40,12 +39,12 @@ _SHELL_OPERATORS = ("&&", "||", "|", "&", ";", ">", ">>", "<")
 _LONGEST = 2000
 
 
-def written_in(entry: dict[str, Any]) -> list[Any]:
+def written_in(entry: Record) -> list[Any]:
     value = entry.get("triggers")
     return value if isinstance(value, list) else [value] if value else []
 
 
-def readable_in(entry: dict[str, Any]) -> Iterator[Fields]:
+def readable_in(entry: Record) -> Iterator[Fields]:
     for written in written_in(entry):
         try:
             yield read(written)
@@ -120,7 +119,7 @@ def _require(condition: object, reason: str) -> None:
         raise DogError(reason)
 
 
-def in_words(entry: dict[str, Any]) -> list[str]:
+def in_words(entry: Record) -> list[str]:
     """One sentence for each of the entry's triggers that can be read."""
     return [sentence_for(fields) for fields in readable_in(entry)]
 
