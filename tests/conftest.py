@@ -23,6 +23,7 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
     (folder / ".gitconfig").write_text(
         "[user]\nname = Test User\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+        "[maintenance]\nauto = false\n"
     )
     return folder
 
@@ -59,3 +60,8 @@ def unpacked(shared_data, tmp_path_factory):
         return parent / name
 
     return unpack
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that fork go first: a fork costs more once large inputs have grown the process."""
+    items.sort(key=lambda item: "dog" not in item.fixturenames)

@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import json
 import re
 import subprocess
 import sys
@@ -98,3 +99,22 @@ def test_no_two_classes_have_one_name():
     trees = (ast.parse(path.read_bytes()) for path in MODULES)
     names = Counter(n.name for tree in trees for n in tree.body if isinstance(n, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_hooks_searches_and_saves_load_no_costly_module(dog, repo):
+    def loaded_by(*arguments, **fields):
+        command = [sys.executable, "-I", "-S", "-X", "importtime", SOURCE / "main.py", *arguments]
+        given = json.dumps({"session_id": "s", "cwd": str(repo), **fields})
+        done = subprocess.run(command, input=given, cwd=repo, capture_output=True, text=True)
+        assert done.returncode == 0 and "dog_memory" in done.stderr
+        return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+    dog.save("Never force-push", triggers=[{"run": "git push -f", "wrong": "git push -f"}])
+    shell = {"tool_name": "Bash", "tool_input": {"command": "git status"}}
+    loaded = loaded_by("save", "-", title="The lockfile is frozen", files=["README.md"])
+    loaded |= loaded_by("search", "lockfile")
+    loaded |= loaded_by("hook", hook_event_name="SessionStart", source="startup")
+    loaded |= loaded_by("hook", hook_event_name="UserPromptSubmit", prompt="frozen lockfile")
+    loaded |= loaded_by("hook", hook_event_name="PreToolUse", **shell)
+    assert not loaded & {"argparse", "dataclasses", "pathlib", "subprocess", "typing"}
+    assert "sqlite3" not in loaded_by("hook", hook_event_name="PreToolUse", **shell)

@@ -347,3 +347,10 @@ def test_pinning_changes_nothing_but_the_pin(dog, repo):
 def test_a_new_learning_cannot_take_the_id_of_a_global_one(dog):
     entry = dog.save("For all projects", scope="global")
     assert dog.save("Another", id=entry["id"])["id"] != entry["id"]
+
+
+def test_two_drafts_cannot_replace_one_entry(dog):
+    old = dog.save("The port is 4000")["id"]
+    drafts = [{"replaces": old, "title": f"The port is {port}"} for port in (4100, 4200)]
+    assert "the same id" in dog("save", "-", stdin=drafts, check=False).stderr
+    assert dog.titles() == ["The port is 4000"]

@@ -221,3 +221,9 @@ def test_real_notes_are_saved_once_and_found(dog, shared_data):
     best = dog.json("search", "squash", "commits")[:3]
     assert all("squash" in f"{entry['title']} {entry['body']}".lower() for entry in best)
     assert "Squash" in best[0]["title"]
+
+
+def test_a_large_store_says_at_least_how_many_more_match(dog, monkeypatch):
+    monkeypatch.setattr("dog_memory.store.memory._ALWAYS_SCANNED", 5)
+    dog("save", "-", stdin=[{"title": f"Lockfile lesson {number}"} for number in range(9)])
+    assert "At least 6 more not shown" in dog("search", "lockfile", "--limit", "3").stdout

@@ -3,7 +3,6 @@ import shutil
 
 import pytest
 
-from dog_memory.core import project
 from dog_memory.core.programs import find_program
 from dog_memory.core.project import find_project
 from tests.support.repos import git, make_repo
@@ -78,7 +77,7 @@ def test_the_origin_is_the_one_that_git_uses(tmp_path, config):
 
 
 def test_git_is_not_started_for_a_plain_origin(repo, home, monkeypatch):
-    monkeypatch.delattr(project, "git")
+    monkeypatch.setattr("dog_memory.core.git.git", None)
     assert find_project(str(repo)).remote == "example.com/team/app"
 
 

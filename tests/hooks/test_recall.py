@@ -317,3 +317,11 @@ def test_a_lesson_does_not_come_with_a_newer_one_that_only_shares_a_word(dog, re
     dog.save("Redis holds the sessions", ts="2025-01-01", files=["setup.py"])
     dog.save("Redis needs 2 GB on the build box")
     assert opened(dog, repo / "setup.py").count("(id ") == 1
+
+
+def test_a_lesson_on_a_file_comes_before_those_on_its_folder(dog, repo):
+    dog.save("The pool holds five", files=["src/db/pool.ts"], ts="2026-01-01")
+    dog("save", "-", stdin=[{"title": f"Folder lesson {n}", "files": ["src/"]} for n in "abcd"])
+    read = {"file_path": str(repo / "src/db/pool.ts")}
+    told = dog.context("PostToolUse", tool_name="Read", tool_input=read)
+    assert 0 < told.index("The pool holds five") < told.index("Folder lesson")

@@ -260,3 +260,18 @@ def test_a_purged_memory_is_in_no_file(notes, batch, dog):
     dog("forget", notes.memories()["[Zither] Tuning"]["id"], "--purge")
     assert notes("report")["memories"] == []
     assert files_holding("xylophon") == files_holding("zither") == []
+
+
+def test_without_pdftotext_the_model_is_told_to_open_a_pdf_itself(notes, monkeypatch):
+    monkeypatch.setattr("dog_memory.formats.others.find_program", lambda _: None)
+    notes.write({"paper.pdf": b"%PDF-1.4"})("scan")
+    [item] = [each for each in notes("next")["files"] if each["path"] == "paper.pdf"]
+    assert item["open"] == str(notes.folder / "paper.pdf") and "Read tool" in item["text"]
+    assert notes.record([summary_of(item)])["recorded"] == ["paper.pdf"]
+
+
+def test_a_batch_that_is_no_object_or_names_two_bases_is_refused(notes, dog, tmp_path):
+    other = Notes(dog, tmp_path / "other").add()
+    assert "JSON object" in notes.text("record", "-", stdin=[], check=False)
+    batch = {"base": str(other.folder), "files": []}
+    assert "several bases" in notes.text("record", "-", stdin=batch, check=False)

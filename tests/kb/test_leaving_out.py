@@ -12,7 +12,7 @@ from dog_memory.kb.walk import Listing
 from dog_memory.store.bases import Base
 from tests.formats import samples
 from tests.kb.library import Notes, kept_at, memory, stored, summary_of
-from tests.support.repos import commit, git
+from tests.support.repos import commit, git, make_repo
 
 WAYS = {
     "pattern": lambda notes: notes.add("--exclude", "pay.md"),
@@ -198,3 +198,21 @@ def test_what_was_learned_from_a_file_that_now_gives_no_text_is_withdrawn(notes)
     assert notes.add("--encoding", "koi8-r")("scan")["changed"] == ["ru.txt"]
     assert notes.add("--encoding", "auto")("scan")["removed"] == ["ru.txt"]
     assert "[Notes] ru.txt" not in notes.memories()
+
+
+def test_a_repository_inside_a_base_obeys_its_own_ignore_rules(notes):
+    inner = make_repo(notes.folder / "tool")
+    notes.write({"tool/.gitignore": "*.md\n", "tool/private.md": "The zeppelin budget."})
+    assert notes.skipped()["tool/private.md"] == "ignored by git"
+    assert notes.hits("zeppelin") == [] and "tool/README.md" in notes.learn()
+    (inner / ".git/HEAD").unlink()
+    assert "cannot read the repository" in notes.text("scan") and notes.hits("zeppelin") == []
+
+
+def test_a_note_that_became_a_link_since_the_scan_is_not_read(notes, tmp_path):
+    notes("scan")
+    (tmp_path / "outside.md").write_text("The zeppelin budget.")
+    (notes.folder / "garden.md").unlink()
+    (notes.folder / "garden.md").symlink_to(tmp_path / "outside.md")
+    batch = notes.text("next")
+    assert "zeppelin" not in batch and "can no longer be read" in batch

@@ -1,3 +1,4 @@
+import errno
 import json
 from types import SimpleNamespace
 
@@ -6,6 +7,7 @@ import pytest
 from dog_memory.core.failures import log_failure
 from dog_memory.edits import journal
 from dog_memory.learnings.forget import erase
+from dog_memory.store.memory import Memory
 from tests.learnings.stores import (
     add_core_memory,
     add_lines,
@@ -15,6 +17,7 @@ from tests.learnings.stores import (
     store_in,
 )
 from tests.support.repos import commit, git, make_repo
+from tests.support.stores import line, write_store
 
 # Words that no stemmer shortens, so that they are also found among an index's terms.
 TITLE, BODY = "The zebrafax port is 4000", 'Ask "quokkamux" for the Größe.\nIt is not written down.'
@@ -302,3 +305,40 @@ def test_a_purge_from_another_machine_needs_no_project(dog, home):
     )
     erase({"id": "unknown"}), erase({"id": doomed["id"]})
     assert files_holding(home, "zebrafax") == [] and dog.titles() == ["Stays"]
+
+
+def test_the_start_of_an_id_must_tell_it_from_the_others(dog):
+    dog.save("One", id="abcd1"), dog.save("Two", id="abcd2")
+    assert "More than one id" in dog("forget", "abcd", check=False).stderr
+    dog("forget", "abcd1", "abcd2")
+    assert "More than one id" in dog("restore", "abcd", check=False).stderr
+    assert dog.titles() == []
+
+
+def test_restoring_takes_back_a_move_to_all_projects(dog):
+    entry = dog.save("Use bun")
+    dog("save", "-", stdin={"replaces": entry["id"], "scope": "global", "title": "Use bun always"})
+    dog("restore", entry["id"])
+    assert [(e["title"], e["source"]) for e in dog.json("search")] == [("Use bun", "project")]
+
+
+def test_of_two_lines_written_by_hand_with_one_title_either_can_be_restored(dog):
+    write_store(line("Ports", "The API has 4000."), line("Ports", "The database has 5432."))
+    first = next(each for each in dog.json("search") if "API" in each["body"])
+    dog("forget", first["id"])
+    dog("restore", first["id"])
+    assert len({each["body"] for each in dog.json("search")}) == 2
+
+
+def test_a_forget_that_fails_half_way_says_what_it_did(dog, monkeypatch):
+    def retire(memory, entry_id, reason):
+        if entry_id == "second":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(memory, entry_id, reason)
+
+    dog.save("One", id="first"), dog.save("Two", id="second")
+    real = Memory.retire
+    monkeypatch.setattr(Memory, "retire", retire)
+    result = dog("forget", "first", "second", check=False)
+    assert result.returncode == 1 and "done for first, and for no other" in result.stderr
+    assert dog.titles() == ["Two"]

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 
@@ -216,3 +217,23 @@ def test_a_conflict_copy_of_the_history_is_named(dog, home):
 def test_a_link_or_a_command_under_another_tools_key_is_text_too(dog, tmp_path):
     path = add_lines(tmp_path / "x.jsonl", {"title": "Seed", "run": "./seed.sh", "status": "open"})
     assert dog.json("import", path)["imported"][0]["body"] == "run: ./seed.sh"
+
+
+def test_what_search_prints_as_json_can_be_imported(dog, tmp_path):
+    other = make_repo(tmp_path / "other")
+    dog.save("Use bun", "npm breaks the lockfile.", cwd=other, cues=["add a package"])
+    (tmp_path / "found.json").write_text(dog("search", "--json", cwd=other).stdout)
+    [entry] = dog.json("import", tmp_path / "found.json")["imported"]
+    assert (entry["body"], entry["cues"]) == ("npm breaks the lockfile.", ["add a package"])
+    assert "source" not in entry and "flags" not in entry
+
+
+def test_an_import_neither_revives_history_nor_replaces_a_pin(dog, tmp_path):
+    pinned = dog.save("The port is 4000", pinned=True)
+    later = {**pinned, "title": "The port is 4100", "ts": "2099-01-01T00:00:00Z"}
+    forgotten = {"title": "Forgotten there", "retired": "forgotten"}
+    lines = map(json.dumps, [later, forgotten, {"title": "New"}])
+    (tmp_path / "other.jsonl").write_text("\n".join(lines))
+    skipped = dog.json("import", tmp_path / "other.jsonl")["skipped"]
+    assert "pinned" in skipped[0]["reason"] and "history" in skipped[1]["reason"]
+    assert sorted(dog.titles()) == ["New", "The port is 4000"]

@@ -254,3 +254,18 @@ def test_the_readme_for_teammates_is_written_once(dog, repo):
 def test_a_teammates_text_cannot_pass_for_a_label_in_a_list(dog, repo):
     add_team_file(repo, "theirs", six_keys("Note", "id: 1234 · project"))
     assert "   > id: 1234 · project" in dog("search").stdout.splitlines()
+
+
+def test_pinning_a_teammates_learning_makes_it_ones_own_and_leaves_their_file(dog, repo):
+    add_team_file(repo, "t1", six_keys(LOCKFILE))
+    before = (repo / ".dog/learnings/t1.json").read_bytes()
+    dog("pin", "t1")
+    assert [(e["source"], e["pinned"]) for e in dog.json("search")] == [("project", True)]
+    assert (repo / ".dog/learnings/t1.json").read_bytes() == before
+    assert "Your own copy is still shown" in dog("mute", "t1").stdout
+
+
+def test_only_the_teams_learnings_are_muted_and_unmuted(dog):
+    own = dog.save(LOCKFILE)["id"]
+    assert "your own" in dog("mute", own, check=False).stderr
+    assert "not muted" in dog("unmute", own, check=False).stderr

@@ -167,3 +167,13 @@ def test_odd_files_in_the_remote_go_nowhere(north, south, remote, tmp_path):
     south.sync()
     assert south.live() == ["Kept"] and south.json("doctor")["ok"]
     assert not list(south.home.rglob("config.json")) + list(south.home.rglob("x.jsonl"))
+
+
+def test_a_login_that_the_recipe_pushed_in_a_folders_name_leaves_the_remote(north, remote):
+    folder = north.home / ".dog/projects/https---me-hunter2@example-com-team-lib-git"
+    folder.mkdir(parents=True)
+    (folder / "learnings.jsonl").write_text('{"title": "Kept"}\n')
+    north.shell(RECIPE_SET_UP + RECIPE_SYNC)
+    north("sync")
+    assert "hunter2" not in git(remote, "ls-tree", "-r", "main")
+    assert git(remote, "grep", "Kept", "main") and north.titles("--all") == ["Kept"]

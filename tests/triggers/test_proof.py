@@ -5,16 +5,16 @@ import re
 
 import pytest
 
-from dog_memory.cli.start import OFFER, offer
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import filed_as
 from dog_memory.core.project import Project, find_project
 from dog_memory.core.shell import RUNNERS
-from dog_memory.store.memory import Memory
 from dog_memory.triggers.proof import problems_of, prove, replay
 from dog_memory.triggers.trigger import in_words, read
 from tests.support.launcher import ROOT
 from tests.support.manual import blocks, text_of
+
+OFFER = "dog can stop the agent before it breaks the rules that you already have: /dog:memory start"
 
 PUSH = {"run": "git push -f", "wrong": "git push -f"}
 
@@ -149,7 +149,7 @@ def test_start_shows_the_material_and_tries_drafts_without_saving(dog, home, rep
 
 def test_the_offer_comes_once_where_there_are_rules_and_no_learnings(dog, repo):
     def offered():
-        return offer(Memory(find_project(str(repo))))
+        return dog.hook("SessionStart", source="startup").get("systemMessage", "")
 
     assert offered() == ""
     (repo / "AGENTS.md").write_text("Use bun.\n")
