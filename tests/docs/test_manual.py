@@ -52,12 +52,12 @@ def test_a_recall_looks_as_shown(dog):
     dog.save("CI needs a frozen lockfile", body)
     answer = dog.hook("UserPromptSubmit", prompt="why is the lockfile frozen in CI?")
     told = answer["hookSpecificOutput"]["additionalContext"], answer["systemMessage"]
-    shown = block("docs/recall.md", "", "<dog-memory>"), block("docs/recall.md", "", "recalled:")
+    shown = [block("docs/learnings.md", "", mark) for mark in ("<dog-memory>", "recalled:")]
     assert list(map(without_particulars, told)) == list(map(without_particulars, shown))
 
 
 def test_the_settings_shown_are_all_the_defaults(home):
-    text = block("docs/reference.md", "json", "recall")
+    text = block("docs/reference.md", "json", "session_start")
     (home / ".dog").mkdir()
     (home / ".dog/config.json").write_text(text)
     settings = Settings()

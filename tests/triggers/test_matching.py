@@ -1,4 +1,4 @@
-"""The sentences of docs/triggers.md on what a trigger fires on."""
+"""The sentences of docs/reference.md on what a trigger fires on."""
 
 import json
 from pathlib import Path

@@ -166,13 +166,16 @@ def test_a_past_correction_brings_the_offer_too(dog, home, repo, said, told):
 
 
 def test_the_manual_names_every_runner():
-    named = set(re.findall(r"`([\w-]+)`", text_of("docs/triggers.md")))
+    named = set(re.findall(r"`([\w-]+)`", text_of("docs/reference.md")))
     assert set(" ".join(RUNNERS).split()) <= named
 
 
-@pytest.mark.parametrize("page", ["docs/triggers.md", "references/triggers.md"])
+@pytest.mark.parametrize("page", ["docs/reference.md", "references/triggers.md"])
 def test_the_documented_triggers_are_sound(page):
-    prove(json.loads(blocks(page, "json")[0]), Project(str(ROOT)))
+    prove(
+        json.loads(next(each for each in blocks(page, "json") if '"wrong"' in each)),
+        Project(str(ROOT)),
+    )
     for written in re.findall(r'`(\{"(?:run|edit)".*?\})`', text_of(page)):
         read(json.loads(written.replace("\\|", "|")))
 
