@@ -111,10 +111,11 @@ def test_hooks_searches_and_saves_load_no_costly_module(dog, repo):
 
     dog.save("Never force-push", triggers=[{"run": "git push -f", "wrong": "git push -f"}])
     shell = {"tool_name": "Bash", "tool_input": {"command": "git status"}}
-    loaded = loaded_by("save", "-", title="The lockfile is frozen", files=["README.md"])
-    loaded |= loaded_by("search", "lockfile")
+    saving = loaded_by("save", "-", title="The lockfile is frozen", files=["README.md"])
+    loaded = loaded_by("search", "lockfile")
     loaded |= loaded_by("hook", hook_event_name="SessionStart", source="startup")
     loaded |= loaded_by("hook", hook_event_name="UserPromptSubmit", prompt="frozen lockfile")
     loaded |= loaded_by("hook", hook_event_name="PreToolUse", **shell)
-    assert not loaded & {"argparse", "dataclasses", "pathlib", "subprocess", "typing"}
+    assert not (saving | loaded) & {"argparse", "dataclasses", "pathlib", "subprocess", "typing"}
+    assert "contextlib" not in loaded
     assert "sqlite3" not in loaded_by("hook", hook_event_name="PreToolUse", **shell)

@@ -204,6 +204,14 @@ def write_json(path: str, value: object, mode: int = 0o600) -> None:
     write_atomically(path, encode(json.dumps(value, ensure_ascii=False, indent=2) + "\n"), mode)
 
 
+def write_cache(path: str, value: object) -> None:
+    """For what is simply worked out again if it cannot be written."""
+    try:
+        write_json(path, value)
+    except OSError:
+        return
+
+
 # JSON from elsewhere is not sure to have the expected shape, so these give an empty value instead.
 def text_at(holder: Record, key: str) -> str:
     return value if isinstance(value := holder.get(key), str) else ""

@@ -17,7 +17,8 @@ _APPLES_GITS = (
 def find_program(name: str) -> str | None:
     """Where PATH has it. Windows would look in the working directory, a stranger's clone, first."""
     file = f"{name}.exe" if sys.platform == "win32" else name
-    paths = (os.path.join(each, file) for each in os.get_exec_path() if os.path.isabs(each))
+    folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    paths = (os.path.join(each, file) for each in folders if os.path.isabs(each))
     found = (each for each in paths if os.path.isfile(each) and os.access(each, os.X_OK))
     return next((each for each in found if name != "git" or not _is_apples_stub(each)), None)
 

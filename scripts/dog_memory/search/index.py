@@ -5,7 +5,6 @@ The owner may keep tables of its own in the same file, keyed by the rows of `doc
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sqlite3
 from collections import Counter
@@ -240,10 +239,12 @@ def recovering(
             return action()
         except (sqlite3.Error, OSError, BusyError) as error:
             if attempt == 0 and is_damage(error):
-                with contextlib.suppress(OSError):
+                try:
                     for index in indexes:
                         index.discard()
                     continue
+                except OSError:
+                    pass
             if in_a_hurry:
                 raise
             for index in indexes:

@@ -10,7 +10,6 @@ claim is written. They are judged anew at each call.
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 import time
@@ -24,6 +23,7 @@ from dog_memory.core.jsonl import (
     object_at,
     objects_at,
     read_json_if_sound,
+    write_cache,
     write_json,
 )
 from dog_memory.core.paths import cache_path, dog_home, keep_private, name_for, names_in
@@ -58,8 +58,7 @@ def folders_of(project: Project, *, cached: bool = True) -> dict[str, str]:
         folders = all_folders()
         names = [os.path.basename(each) for each in folders if _may_be_owned(each, project)]
         if is_settled and (known or len(folders) > _FEW_FOLDERS) and known != {state: names}:
-            with contextlib.suppress(OSError):
-                write_json(cache, {state: names})
+            write_cache(cache, {state: names})
     likely = (dog_home("projects", str(name)) for name in names)
     return {folder: reason for folder in likely if (reason := _why_owned(folder, project))}
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import stat
 import time
@@ -76,8 +75,7 @@ def _mark_other_branches(project: Project, shown: list[Found], thorough: bool) -
             merged[key] = _is_merged(project, branch, commit, _seconds(thorough))
         found.other_branch = "" if merged.get(key) else shorten(branch, _MAX_BRANCH)
     if merged != known:
-        with contextlib.suppress(OSError):
-            jsonl.write_json(cache, merged)
+        jsonl.write_cache(cache, merged)
 
 
 def _is_merged(project: Project, branch: str, commit: str, seconds: float) -> bool:
