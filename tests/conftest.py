@@ -60,8 +60,3 @@ def unpacked(shared_data, tmp_path_factory):
         return parent / name
 
     return unpack
-
-
-def pytest_collection_modifyitems(items):
-    """Tests that fork go first: a fork costs more once large inputs have grown the process."""
-    items.sort(key=lambda item: "dog" not in item.fixturenames)
