@@ -13,8 +13,9 @@ import sys
 import time
 from typing import Any
 
+from dog_memory.cli.output import Progress
 from dog_memory.cli.setup import state_in_codex
-from dog_memory.cli.verbs import Call, Progress, Verb
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import clock, failures, git, inbox, jsonl
 from dog_memory.core.errors import DogError, explain, remedy
 from dog_memory.core.files import is_open_to_others

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from dog_memory.cli.verbs import Call, Verb, warn
+from dog_memory.cli.output import warn
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import inbox
 from dog_memory.core.errors import DogError, explain, in_client, remedy
 from dog_memory.core.project import Project

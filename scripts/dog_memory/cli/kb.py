@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from dog_memory.cli.verbs import Call, Verb, say, say_json
+from dog_memory.cli.output import say, say_json
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import inbox
 from dog_memory.core.jsonl import Record
 from dog_memory.core.text import counted, excerpt, fit, one_line, shorten

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from dog_memory.cli.verbs import Call, Verb, say_json, say_whole
+from dog_memory.cli.output import say_json, say_whole
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.errors import DogError, in_client
 from dog_memory.core.text import excerpt
 from dog_memory.kb.fulltext import find_files

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from dog_memory.cli.verbs import Call, Verb, warn
+from dog_memory.cli.output import warn
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.errors import DogError
 from dog_memory.core.inbox import read_text
 from dog_memory.core.text import excerpt

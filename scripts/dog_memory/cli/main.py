@@ -9,7 +9,8 @@ import gc
 import os
 import sys
 
-from dog_memory.cli.verbs import HelpRequest, parse, say, warn
+from dog_memory.cli.output import say, warn
+from dog_memory.cli.verbs import HelpRequest, parse
 from dog_memory.core.errors import DogError, UsageError, explain, remedy
 from dog_memory.core.paths import unfinished_plan_path
 

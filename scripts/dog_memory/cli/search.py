@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from dog_memory.cli.verbs import MAX_CHARACTERS, Call, Verb, say, say_json, warn
+from dog_memory.cli.output import MAX_CHARACTERS, say, say_json, warn
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.clock import parse_since
 from dog_memory.core.errors import in_client
 from dog_memory.core.paths import names_in

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar
 
-from dog_memory.cli.verbs import MAX_CHARACTERS, Call, Verb
+from dog_memory.cli.output import MAX_CHARACTERS
+from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core import clock
 from dog_memory.core.errors import DogError, explain, in_client, remedy
 from dog_memory.core.files import write_atomically

@@ -1,18 +1,14 @@
-"""The table of verbs, and how one is called and answers. `dog` and the approval hook share it.
+"""The table of verbs, and the parser that `dog` and the approval hook share.
 
-Results go to stdout, warnings and progress to stderr, always as UTF-8. Importing argparse would
-cost more than a search does.
+Importing argparse would cost more than a search does.
 """
 
 from __future__ import annotations
 
-import json
-import sys
-import time
 from collections.abc import Callable, Iterable, Sequence
 
-from dog_memory.core.errors import UsageError, in_client
-from dog_memory.core.text import encode, printable
+from dog_memory.cli.output import Progress, say, say_json
+from dog_memory.core.errors import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,9 +56,6 @@ VERBS = {
     "undo": ("cli.edits", "Take a plan back"),
     "hook": ("hooks.dispatch", "Answer a hook event given on stdin"),
 }
-
-# The Bash tool replaces more than 30,000 characters with a preview.
-MAX_CHARACTERS = 29_000
 
 
 class HelpRequest(Exception):  # noqa: N818
@@ -201,42 +194,3 @@ def _read_input(source: str) -> object:
     from dog_memory.core import inbox
 
     return inbox.read(source)
-
-
-def say(text: str) -> None:
-    """Print text for people and models. Inside the client it is cut to what the model receives."""
-    text = printable(text)
-    if in_client() and len(text) > MAX_CHARACTERS:
-        left_out = len(text) - MAX_CHARACTERS
-        text = f"{text[:MAX_CHARACTERS]}\n… {left_out:,} characters left out; --json gives all."
-    say_whole(text)
-
-
-def say_whole(text: str) -> None:
-    sys.stdout.buffer.write(encode(text + "\n"))
-    sys.stdout.buffer.flush()
-
-
-def say_json(value: object) -> None:
-    text = json.dumps(value, ensure_ascii=False)
-    if printable(text) != text:
-        text = json.dumps(value)
-    say_whole(text)
-
-
-def warn(text: str) -> None:
-    sys.stderr.buffer.write(encode(printable(text) + "\n"))
-    sys.stderr.buffer.flush()
-
-
-class Progress:
-    """Called with (done, total) as work goes on; speaks only once it has taken over a second."""
-
-    def __init__(self, activity: str) -> None:
-        self._activity = activity
-        self._next = time.monotonic() + 1
-
-    def __call__(self, done: int, total: int) -> None:
-        if time.monotonic() >= self._next:
-            self._next = time.monotonic() + 2
-            warn(f"{self._activity}: {100 * done // max(total, done, 1)}%")

@@ -1,6 +1,7 @@
 """Stores a draft as soon as the agent writes it, and grants that only for an ordinary learning.
 
-Text from the web must not plant a lasting rule, so a turn that has read any gets no grant.
+Text from the web must not plant a lasting rule, so a turn that has read any gets no grant. A draft
+that the user declines is dropped when the turn ends.
 """
 
 from __future__ import annotations
