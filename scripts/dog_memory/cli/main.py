@@ -9,7 +9,6 @@ import gc
 import os
 import sys
 
-from dog_memory.cli.output import say, warn
 from dog_memory.cli.verbs import HelpRequest, parse
 from dog_memory.core.errors import DogError, UsageError, explain, remedy
 from dog_memory.core.paths import unfinished_plan_path
@@ -52,6 +51,7 @@ def _dispatch(argv: list[str]) -> None:
 
 
 def _settle_killed_plan() -> None:
+    from dog_memory.cli.output import warn
     from dog_memory.edits.journal import recover
 
     try:
@@ -62,6 +62,7 @@ def _settle_killed_plan() -> None:
 
 
 def _report(error: Exception, argv: list[str]) -> int:
+    from dog_memory.cli.output import say, warn
     from dog_memory.core.failures import log_failure
 
     if isinstance(error, HelpRequest):

@@ -5,13 +5,12 @@ Importing argparse would cost more than a search does.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-
-from dog_memory.cli.output import Progress, say, say_json
 from dog_memory.core.errors import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
     from dog_memory.core.project import Project
     from dog_memory.store.memory import Memory
     from dog_memory.store.mirror import Patience
@@ -108,6 +107,7 @@ class Call:
         return self.known_project
 
     def memory(self, activity: str = "Indexing", *, everywhere: bool = False) -> Memory:
+        from dog_memory.cli.output import Progress
         from dog_memory.store.memory import Memory
         from dog_memory.store.mirror import Patience
 
@@ -116,6 +116,8 @@ class Call:
 
     def reply(self, facts: object, text: str | Iterable[str]) -> None:
         """Print `facts` if --json was given, and else the `text` or its lines."""
+        from dog_memory.cli.output import say, say_json
+
         if self.has("--json"):
             say_json(facts)
         else:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable
 
 from dog_memory.core.errors import BusyError, DogError
 from dog_memory.core.paths import make_private_folder, name_for, names_in, state_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
 
 BINARY = getattr(os, "O_BINARY", 0)
 TEMPORARY_SUFFIX = ".dog-tmp"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
 
 from dog_memory.core.errors import BusyError
 from dog_memory.core.files import Lock, append_quickly, remove
@@ -12,6 +11,7 @@ from dog_memory.core.text import encode, fit, printable, shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
     from dog_memory.core.project import Project

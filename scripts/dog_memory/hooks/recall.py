@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
 
 from dog_memory.hooks.event import Answer, ConversationLog, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
     from dog_memory.core.settings import Settings
     from dog_memory.store.entry import Found
     from dog_memory.store.memory import Memory
