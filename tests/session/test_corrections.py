@@ -1,9 +1,12 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from dog_memory.session.corrections import is_correction
+from tests.support.launcher import ROOT
 
 # Model-labelled prompts, one a line. The word lists were developed against them.
 PROMPTS = Path(__file__).parent / "prompts"
@@ -82,3 +85,14 @@ def test_a_rule_beside_a_huge_paste_is_found(layout):
 )
 def test_odd_text_is_no_correction(text):
     assert is_correction(text) is False
+
+
+def test_an_english_prompt_loads_no_costly_module():
+    code = (
+        f"import sys; sys.path.insert(0, {str(ROOT / 'scripts')!r});"
+        "from dog_memory.session.corrections import is_correction;"
+        "is_correction('always use pnpm'); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", code], text=True).split()
+    assert "dog_memory.session.corrections" in loaded
+    assert not {"re", "typing", "dataclasses"} & set(loaded)

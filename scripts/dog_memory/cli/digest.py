@@ -12,7 +12,6 @@ from dog_memory.cli.verbs import Call, Verb
 from dog_memory.core.errors import DogError
 from dog_memory.core.paths import claude_home, with_tilde
 from dog_memory.core.text import both_ends, counted, fit, one_line
-from dog_memory.edits.related import Guidance
 from dog_memory.session.digest import (
     MAX_COMMAND,
     Digest,
@@ -75,6 +74,8 @@ def _named_transcript(path: str) -> str:
 
 def _with_failed_rules(repeats: list[Repeat], call: Call) -> list[dict[str, Any]]:
     """Each repeat as JSON, with the rules and learnings that should have made it needless."""
+    from dog_memory.edits.related import Guidance
+
     subjects = [each.prompts[-1].text[:MAX_COMMAND] for each in repeats[:MAX_CHECKED_REPEATS]]
     guidance = Guidance(call.memory(), subjects, only_rules=True)
     described = []

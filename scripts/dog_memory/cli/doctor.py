@@ -31,7 +31,6 @@ from dog_memory.core.project import masked_name
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted, fit, one_line, shorten
 from dog_memory.edits import journal
-from dog_memory.kb.registry import problems
 from dog_memory.learnings import importing
 from dog_memory.learnings.display import copy_notices
 from dog_memory.recall.brief import brief_text
@@ -186,6 +185,8 @@ class Checkup:
         names = [base.name for base in bases.registered()]
         self.show("Knowledge", ", ".join(names) or "no knowledge base", knowledge_bases=names)
         if names:
+            from dog_memory.kb.registry import problems
+
             self.faults += problems()
 
     def check_brief(self) -> None:

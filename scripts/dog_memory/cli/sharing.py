@@ -17,7 +17,6 @@ from dog_memory.learnings.save import store
 from dog_memory.learnings.share import Share
 from dog_memory.store.entry import TEAM
 from dog_memory.store.memory import revising
-from dog_memory.sync.exchange import remembered_remote, sync
 
 SHARE_USAGE = """\
 dog share ID… [--json]
@@ -114,6 +113,8 @@ def describe_import(call: Call) -> str:
 
 
 def run_sync(call: Call) -> None:
+    from dog_memory.sync.exchange import sync
+
     url = _remote(call)
     counts, shown = sync(url), without_credentials(url)
     sent, received = (counted(counts[key], "entry", "entries") for key in ("sent", "received"))
@@ -136,6 +137,8 @@ def describe_sync(call: Call) -> str:
 
 
 def _remote(call: Call) -> str:
+    from dog_memory.sync.exchange import remembered_remote
+
     url = call.one("REMOTE").strip() if call.words else remembered_remote()
     if not url:
         raise DogError(f"Name an empty, private git repository once: {remedy('sync')} REMOTE")

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TypeVar
 
 from dog_memory.cli.output import MAX_CHARACTERS
 from dog_memory.cli.verbs import Call, Verb
@@ -15,18 +13,22 @@ from dog_memory.core.errors import DogError, explain, in_client, remedy
 from dog_memory.core.files import write_atomically
 from dog_memory.core.paths import cache_path, read_start, with_tilde
 from dog_memory.core.text import ANY, counted, encode, fit, one_line
-from dog_memory.learnings import page
 from dog_memory.learnings.display import named, question, quoted, stops
 from dog_memory.learnings.forget import Purge, Restoring, forgettable, purgeable
-from dog_memory.learnings.review import Review
 from dog_memory.learnings.save import save, weighty_effects
-from dog_memory.learnings.share import Share
-from dog_memory.recall.brief import rules_left_out
 from dog_memory.store.entries import FORGOTTEN, Entries
-from dog_memory.store.entry import TEAM, Entry, Found
+from dog_memory.store.entry import TEAM
 from dog_memory.store.memory import revising
 
-Named = TypeVar("Named", Found, Purge, Share)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import TypeVar
+
+    from dog_memory.learnings.share import Share
+    from dog_memory.store.entry import Entry, Found
+
+    Named = TypeVar("Named", Found, Purge, Share)
 
 PIN_USAGE = "dog pin ID… [--json]\n\nStarts every session with these entries."
 UNPIN_USAGE = "dog unpin ID… [--json]\n\nStops starting every session with these entries."
@@ -157,6 +159,9 @@ def describe_restore(call: Call) -> str:
 
 
 def run_review(call: Call) -> None:
+    from dog_memory.learnings.review import Review
+    from dog_memory.recall.brief import rules_left_out
+
     call.none()
     limit, memory = call.number("--limit", 10), call.memory()
     gc.disable()  # A review makes a great many small sets and no cycles to collect.
@@ -166,6 +171,8 @@ def run_review(call: Call) -> None:
 
 
 def run_view(call: Call) -> None:
+    from dog_memory.learnings import page
+
     call.none()
     output = call.value("--output")
     path = cache_path("view", "memory.html") if output is None else _output_of(call)

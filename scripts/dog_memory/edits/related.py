@@ -7,17 +7,19 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dog_memory.core.frontmatter import field_of
 from dog_memory.core.secrets import redact
 from dog_memory.edits import targets
 from dog_memory.edits.markdown import Kind, Outline, parse_outline
-from dog_memory.edits.plan import Outcome
 from dog_memory.edits.targets import read_text
 from dog_memory.search.words import terms
 from dog_memory.store.entries import TeamFolder
 from dog_memory.store.memory import Memory
+
+if TYPE_CHECKING:
+    from dog_memory.edits.plan import Outcome
 
 MAX_RELATED = 8
 MAX_SKILLS = 3

@@ -7,13 +7,11 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Any
 
 from dog_memory.core import clock, failures, files, git, inbox, jsonl, paths
 from dog_memory.core.errors import DogError, remedy
 from dog_memory.core.project import is_same
 from dog_memory.core.text import counted, decode, fit
-from dog_memory.edits import journal
 from dog_memory.learnings.display import copies_of, quoted, shown_path
 from dog_memory.store import folders
 from dog_memory.store.entries import FORGOTTEN, WITHDRAWN, Entries
@@ -40,6 +38,10 @@ from dog_memory.store.memory import (
     unknown_id,
 )
 from dog_memory.store.mirror import rewrite_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # A shorter text may well stand where it has nothing to do with the entry. So it takes this many
 # characters for a place that holds it to be named, and for a log or the journal to lose it.
@@ -173,6 +175,8 @@ class Purge:
 
     def erase_from(self, places: list[Entries]) -> int:
         """Returns how many plans left the journal. History goes last, so this can be run again."""
+        from dog_memory.edits import journal
+
         plans = journal.purge(self._telling(_WORTH_ERASING))
         for path in filter(_is_plain_file, _files_under(paths.inbox_path())):
             with contextlib.suppress(DogError):

@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import accumulate
 
-from dog_memory.search.words import is_unspaced, terms
 from dog_memory.session.prompts import own_sentences
 
 Phrases = frozenset[str]
@@ -439,6 +438,8 @@ def is_correction(text: str) -> bool:
 
 def subject_of(correction: str) -> frozenset[str]:
     """Its search terms, less those with which any correction is worded."""
+    from dog_memory.search.words import is_unspaced, terms
+
     # Code spans and quotations often are the subject, so only their marks go.
     unfenced = "\n".join(correction.split("```")[::2])
     text = " ".join(own_sentences(unfenced.replace("`", "").replace('"', "")))
