@@ -1,8 +1,10 @@
 import json
-import shutil
 import unicodedata
 
+import pytest
+
 from tests.formats.samples import read_text
+from tests.formats.test_pdf import needs_poppler
 
 
 def faults(text, expected):
@@ -18,10 +20,11 @@ def faults(text, expected):
     return found
 
 
-def test_every_real_document_gives_its_phrases_in_order(unpacked):
+@pytest.mark.parametrize("is_pdf", [False, pytest.param(True, marks=needs_poppler)])
+def test_every_real_document_gives_its_phrases_in_order(unpacked, is_pdf):
     folder = unpacked("documents")
     expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
-    names = [name for name in expected if shutil.which("pdftotext") or not name.endswith(".pdf")]
+    names = [name for name in expected if name.endswith(".pdf") == is_pdf]
     results = {name: faults(read_text(str(folder / name)), expected[name]) for name in names}
     assert results
     assert {name: found for name, found in results.items() if found} == {}

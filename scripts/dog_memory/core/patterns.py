@@ -22,12 +22,12 @@ class FilePattern:
 
     def __init__(self, line: str, *, braces: bool = False) -> None:
         text = line.removeprefix("!").rstrip(" ")
-        text = _composed(f"{text} " if text.endswith("\\") and line.endswith(" ") else text)
+        text = normalized("NFC", f"{text} " if text.endswith("\\") and line.endswith(" ") else text)
         self._globs = [_globs_of(each) for each in (alternatives(text) if braces else [text])]
 
     def matches(self, path: str, is_folder: bool = False, *, itself: bool = False) -> bool:
         """With `itself`, a match of a folder above `path` does not count."""
-        names = _composed(path).split("/")
+        names = normalized("NFC", path).split("/")
         for globs, only_folders in self._globs:
             ends = {0}
             for glob in globs:
@@ -42,7 +42,7 @@ class FilePattern:
 
     def lies_in(self, folder: str) -> bool:
         """Whether the pattern spells out `folder` as the place of what it matches."""
-        names = _composed(folder).split("/")
+        names = normalized("NFC", folder).split("/")
         return any(globs[: len(names)] == names for globs, _ in self._globs)
 
 
@@ -73,10 +73,6 @@ def alternatives(text: str) -> list[str]:
         else:
             done.append(each)
     return [text] if waiting else done
-
-
-def _composed(text: str) -> str:
-    return text if text.isascii() else normalized("NFC", text)
 
 
 def _globs_of(text: str) -> tuple[list[str], bool]:

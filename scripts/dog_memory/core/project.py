@@ -42,11 +42,10 @@ class Project:
     @cached_property
     def origins(self) -> list[str]:
         """The origin as git uses it, then as it is written if an `insteadOf` rewrites it."""
-        return origins_of(self.root, self.common_dir) if self.is_git else []
+        return _origins_of(self.root, self.common_dir) if self.is_git else []
 
     @cached_property
     def remotes(self) -> list[str]:
-
         return [canonical(url, self.main_root) for url in self.origins]
 
     @property
@@ -55,8 +54,7 @@ class Project:
 
     @cached_property
     def slug(self) -> str:
-
-        return slug_of(self.origins[0]) if self.origins else folder_name(self.name)
+        return slug_of(self.origins[0]) if self.origins else _folder_name(self.name)
 
     @cached_property
     def key(self) -> str:
@@ -173,7 +171,7 @@ def _first_line(path: str) -> str:
     return read_start(path).partition("\n")[0].rstrip("\r")
 
 
-def origins_of(root: str, common_dir: str) -> list[str]:
+def _origins_of(root: str, common_dir: str) -> list[str]:
     """Starting git would slow every hook, so it is asked only when a plain line does not tell."""
     from dog_memory.core.git import git
 
@@ -251,10 +249,10 @@ def _plain(remote: str) -> str:
 
 
 def slug_of(url: str) -> str:
-    return folder_name(_dashed(without_credentials(url)).replace("\\", "-"))
+    return _folder_name(_dashed(without_credentials(url)).replace("\\", "-"))
 
 
-def folder_name(name: str) -> str:
+def _folder_name(name: str) -> str:
     encoded = os.fsencode(name)
     if len(encoded) <= _MAX_SLUG_BYTES:
         return name

@@ -414,10 +414,10 @@ class _Reader:
         if len(command.with_wrappers()) > _DEEPEST:
             raise _LimitError
         self.line.commands.append(command)
-        started = run_by(command.program, words)
+        started = _run_by(command.program, words)
         for each in started:
             self._step(len(words))
-            if script := script_in(command.program, words, each):
+            if script := _script_in(command.program, words, each):
                 self._run_script(" ".join(word.value for word in script), command)
             else:
                 given = filter(is_assignment, words[: -len(each)])
@@ -508,7 +508,7 @@ def is_assignment(word: str) -> bool:
     return bool(equals) and name.isidentifier()
 
 
-def run_by(program: str, words: list[Word]) -> list[list[Word]]:
+def _run_by(program: str, words: list[Word]) -> list[list[Word]]:
     """The commands that a runner starts; none for any other program."""
     if program == "find":
         starts = [at for at, word in enumerate(words, 1) if word in ("-exec", "-execdir", "-ok")]
@@ -524,7 +524,7 @@ def package_run_by(program: str, words: list[Word]) -> list[list[Word]]:
     return _after(program, words, "workspace _ run, workspace _, run,", _NPM) if is_manager else []
 
 
-def script_in(program: str, words: list[Word], started: list[Word]) -> list[Word]:
+def _script_in(program: str, words: list[Word], started: list[Word]) -> list[Word]:
     """The words of what a runner has `started` that are a shell line, as after `bash -c`."""
     options = words[1 : -len(started)] if program in SHELLS else []
     if program in ("eval", "cmd") or "-command" in map(str.lower, options):

@@ -90,6 +90,8 @@ def one_line(text: str) -> str:
 
 def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
     """`unicodedata.normalize` in pieces, since it sorts a run of accents in quadratic time."""
+    if text.isascii():
+        return text
     import unicodedata
 
     pieces, start = [], 0

@@ -10,11 +10,7 @@ from html import unescape
 from itertools import groupby, zip_longest
 from pathlib import Path
 
-from dog_memory.core.jsonl import (
-    Record,
-    object_at,
-    objects_at,
-)
+from dog_memory.core.jsonl import Record, object_at, objects_at
 from dog_memory.core.programs import find_program, run
 from dog_memory.core.text import decode, shorten
 from dog_memory.formats.builder import (

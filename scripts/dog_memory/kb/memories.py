@@ -38,6 +38,7 @@ from dog_memory.store.memory import Memory
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.learnings.draft import Draft
+
 CREATED, UPDATED, RESTORED = "created", "updated", "restored"
 CATEGORIES = ("expert_experience", "project_introduction", "learned_skill_experience")
 # The key under which a memory keeps the sources that have gone, in case they come back.

@@ -27,6 +27,7 @@ from dog_memory.store.memory import ENTRIES, LEARNINGS, PERSONAL, Memory
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.learnings.save import Saving
+
 _LISTED_CHARACTERS, _LISTED_LINES = 300, 6
 _MOST_UNCOUNTED, _MOST_NAMED, _ROOM = 10, 100, 25_000
 

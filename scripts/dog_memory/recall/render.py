@@ -128,8 +128,7 @@ def defused(text: str) -> str:
 
 def _is_a_frames_tag(following: str) -> bool:
     """Judged by its ASCII alone, so that invisible characters and accents hide nothing."""
-    plain = following if following.isascii() else normalized("NFKD", following)
-    inside, closer, _ = plain.partition(">")
+    inside, closer, _ = normalized("NFKD", following).partition(">")
     read = "".join(each for each in inside if "!" <= each <= "~").lower().replace("_", "-")
     name = read.lstrip("/\\")
     is_closing = name != read

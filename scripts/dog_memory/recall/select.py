@@ -18,6 +18,7 @@ from dog_memory.store.usage import id_of_instructions
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dog_memory.search.rank import Hit
+
 OWN, LESSONS, NOTES = (PROJECT, GLOBAL), (PROJECT, GLOBAL, TEAM), (KNOWLEDGE, SUMMARY)
 
 _MOST_CITING, _LONGEST_ERROR = 50, 1200

@@ -12,12 +12,7 @@ from typing import BinaryIO, NamedTuple
 
 from dog_memory.core.errors import DogError
 from dog_memory.core.git import git
-from dog_memory.core.jsonl import (
-    Record,
-    object_at,
-    objects_at,
-    text_at,
-)
+from dog_memory.core.jsonl import Record, object_at, objects_at, text_at
 from dog_memory.core.paths import claude_home, is_inside, is_path, with_tilde
 from dog_memory.core.project import Project, find_project
 from dog_memory.core.text import decode

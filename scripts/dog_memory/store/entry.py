@@ -5,11 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dog_memory.core import clock
-from dog_memory.core.jsonl import (
-    Record,
-    object_at,
-    parse_object,
-)
+from dog_memory.core.jsonl import Record, object_at, parse_object
 from dog_memory.core.text import encode, shorten
 
 TYPE_CHECKING = False

@@ -16,9 +16,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from dog_memory.core import files, jsonl
 from dog_memory.core.errors import BusyError
-from dog_memory.core.jsonl import (
-    Record,
-)
+from dog_memory.core.jsonl import Record
 from dog_memory.search.index import Index, is_damage, recovering
 
 TYPE_CHECKING = False

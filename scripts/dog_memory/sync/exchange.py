@@ -15,9 +15,7 @@ from collections.abc import Callable
 from dog_memory.core import clock, jsonl, paths
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import Lock, append_quickly, locked
-from dog_memory.core.jsonl import (
-    Record,
-)
+from dog_memory.core.jsonl import Record
 from dog_memory.core.project import is_same, masked_name, public_name, without_credentials
 from dog_memory.learnings.forget import erase, reaches
 from dog_memory.store import folders

@@ -14,9 +14,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from dog_memory.core import clock, jsonl
-from dog_memory.core.jsonl import (
-    Record,
-)
+from dog_memory.core.jsonl import Record
 from dog_memory.store.entries import FORGOTTEN, REPLACED
 from dog_memory.store.entry import (
     REPORTED,

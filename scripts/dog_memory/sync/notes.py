@@ -11,9 +11,7 @@ from collections.abc import Collection
 from itertools import chain
 
 from dog_memory.core.files import append_durably, locked
-from dog_memory.core.jsonl import (
-    line_for,
-)
+from dog_memory.core.jsonl import line_for
 from dog_memory.core.paths import knowledge_home
 from dog_memory.kb.changes import gone_files
 from dog_memory.kb.memories import LOST_FILES

@@ -9,11 +9,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import islice
 
-from dog_memory.core.jsonl import (
-    Record,
-    objects_at,
-    text_at,
-)
+from dog_memory.core.jsonl import Record, objects_at, text_at
 from dog_memory.core.paths import dog_home, is_inside, is_path
 from dog_memory.core.patterns import alternatives, wildcard
 from dog_memory.core.project import Project, find_project
