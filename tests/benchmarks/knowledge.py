@@ -18,7 +18,7 @@ from tests.benchmarks.corpus import DATA, read_lines
 from tests.benchmarks.measuring import PEERS, place, print_table
 from tests.kb.library import memory, summary_of
 from tests.kb.quality import chinese_pages, hit_at_5
-from tests.support.launcher import LAUNCHER, ROOT
+from tests.support.launcher import ROOT
 
 QMD = "@tobilu/qmd@2.8.3"
 QMD_FOLDER = PEERS / "qmd"
@@ -34,7 +34,7 @@ SEARCHES = (
     "删除未跟踪文件",
     "ffmpeg",
 )
-BATCHES = 9
+BATCHES = 11
 BATCH_FILES = 10
 FILES_PER_MEMORY = 20
 # What the large base has learned when its batches are timed is set up through dog's own modules,
@@ -56,10 +56,10 @@ class Dog:
     def __init__(self, place, folder):
         self.place = place
         place.dog("kb", "add", folder)
-        self.first_scan = self.scan = [LAUNCHER, "kb", "scan"]
+        self.first_scan = self.scan = [place.launcher, "kb", "scan"]
 
     def command(self, words):
-        return [LAUNCHER, "kb", "search", "--json", "--limit", "5", "--", words]
+        return [self.place.launcher, "kb", "search", "--json", "--limit", "5", "--", words]
 
     def search(self, words):
         return [hit["path"] for hit in json.loads(self.place.run(self.command(words)))["files"]]
@@ -150,11 +150,11 @@ def batch_of(items, files_per_memory):
     return json.dumps({"files": files, "memories": memories})
 
 
-def timed_batches(dog):
+def timed_batches(dog, waiting=None):
     """Learns all but the last few batches, and gives the calls that record those."""
-    waiting = json.loads(dog.place.run(WAITING))
+    waiting = waiting or json.loads(dog.place.run(WAITING))
     earlier, last = waiting[: -BATCHES * BATCH_FILES], waiting[-BATCHES * BATCH_FILES :]
-    record = [LAUNCHER, "kb", "record", "-"]
+    record = [dog.place.launcher, "kb", "record", "-"]
     dog.place.run(record, batch_of(earlier, FILES_PER_MEMORY))
     starts = range(0, len(last), BATCH_FILES)
     return [[record, batch_of(last[start : start + BATCH_FILES], 5)] for start in starts]

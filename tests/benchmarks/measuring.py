@@ -29,7 +29,8 @@ sys.exit(bool(status))
 class Place:
     """A home of its own, and a git repository with one commit."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, launcher=LAUNCHER):
+        self.launcher = launcher
         self.home = Path(folder)
         self.project = self.home / "app"
         self.store = self.home / ".dog/projects/git@example-com-team-app-git/learnings.jsonl"
@@ -52,7 +53,7 @@ class Place:
         return done.stdout.decode()
 
     def dog(self, *arguments, stdin=""):
-        return self.run([LAUNCHER, *arguments], stdin)
+        return self.run([self.launcher, *arguments], stdin)
 
     def save(self, entries):
         lines = "\n".join(map(json.dumps, entries))
@@ -80,9 +81,9 @@ class Place:
 
 
 @contextlib.contextmanager
-def place():
+def place(launcher=LAUNCHER):
     with tempfile.TemporaryDirectory() as folder:
-        yield Place(os.path.realpath(folder))
+        yield Place(os.path.realpath(folder), launcher)
 
 
 def print_table(header, rows):

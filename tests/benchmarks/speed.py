@@ -8,7 +8,6 @@ from tests.benchmarks import corpus
 from tests.benchmarks.measuring import FLOOR, place, print_table
 from tests.benchmarks.peers import Mulch, Pipeline
 from tests.benchmarks.week import learn_notes
-from tests.support.launcher import LAUNCHER
 
 RUNS = 30
 SIZES = (10_000, 100_000)
@@ -23,10 +22,10 @@ def reading_jobs(here):
     """Each job's name, and its calls as (command, stdin)."""
 
     def hooks(name, field_sets):
-        return [([LAUNCHER, "hook"], here.event(name, **fields)) for fields in field_sets]
+        return [([here.launcher, "hook"], here.event(name, **fields)) for fields in field_sets]
 
     def searches(argument_lists):
-        return [([LAUNCHER, "search", *arguments], "") for arguments in argument_lists]
+        return [([here.launcher, "search", *arguments], "") for arguments in argument_lists]
 
     read = {"tool_name": "Read", "tool_input": {"file_path": str(here.project / "README.md")}}
     pull = {"tool_name": "Bash", "tool_input": {"command": "git pull origin main"}}
@@ -48,15 +47,25 @@ def reading_jobs(here):
     yield "Filter: `--files`", searches([["--files", "readme"]] * RUNS)
 
 
+def drafts(count):
+    notes = corpus.learnings()[:count]
+    return [json.dumps({"title": f"{n['title']}, again", "body": n["body"]}) for n in notes]
+
+
+def fill(here, entries):
+    here.save(entries)
+    here.save([{"title": "The README is generated", "files": ["README.md"]}])
+    (here.project / "README.md").write_text("# app, edited\n")
+
+
 def saving_rows(here):
     times = []
-    for note in corpus.learnings()[:RUNS]:
-        draft = json.dumps({"title": f"{note['title']}, again", "body": note["body"]})
+    for note, draft in zip(corpus.learnings(), drafts(RUNS)):
         times.append(
             (
                 here.seconds(FLOOR),
-                here.seconds([LAUNCHER, "save", "-"], draft),
-                here.seconds([LAUNCHER, "search", "--", note["title"]]),
+                here.seconds([here.launcher, "save", "-"], draft),
+                here.seconds([here.launcher, "search", "--", note["title"]]),
             )
         )
     floor, save, search = map(statistics.median, zip(*times))
@@ -67,9 +76,7 @@ def column(size):
     cells = {}
     entries = corpus.padded(size)
     with place() as here:
-        here.save(entries)
-        here.save([{"title": "The README is generated", "files": ["README.md"]}])
-        (here.project / "README.md").write_text("# app, edited\n")
+        fill(here, entries)
         peak = 0
         for name, calls in reading_jobs(here):
             peak = max(peak, *(here.megabytes(*call) for call in calls[:3]))

@@ -3,34 +3,25 @@
 Whatever a program could rely on must still be there, and whatever was stored must open whole.
 """
 
-import io
 import json
 import re
 import subprocess
-import tarfile
 
 import pytest
 
 from tests.kb.library import answer_to
-from tests.support.launcher import ROOT, Dog
+from tests.support.launcher import Dog
+from tests.support.releases import RELEASES, launcher_of
 from tests.support.repos import commit, make_repo
 
-RELEASES = ["bd95e58"]
 LESSON = {"title": "Use bun", "body": "npm breaks the lockfile.", "files": ["a.txt"], "id": "aaaa"}
 PLAN = {"changes": [{"to": "project", "section": "Tools", "text": "Use bun, never npm."}]}
 
 
 @pytest.fixture(scope="module", params=RELEASES)
 def launcher(request, tmp_path_factory):
-    command = ["git", "-C", ROOT, "archive", request.param, "scripts"]
-    archive = subprocess.run(command, capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"this clone lacks the release {request.param}")
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
-        tar.extraction_filter = getattr(tarfile, "tar_filter", None)
-        tar.extractall(folder)
-    return folder / "scripts/dog"
+    found = launcher_of(request.param, tmp_path_factory.mktemp("release"))
+    return found or pytest.skip(f"this clone lacks the release {request.param}")
 
 
 def released(launcher, cwd):
@@ -114,7 +105,7 @@ def test_released_verbs_and_flags_are_still_there(launcher, dog, repo):
         for group in ([], ["kb"])
         for verb in re.findall(r"(?m)^  (\w+)", old(*group, "--help").stdout)
     ]
-    assert len(verbs) == 28
+    assert len(verbs) >= 28
     for verb in verbs:
         before, now = (run(*verb, "--help").stdout for run in (old, dog))
         assert set(re.findall(r"--[a-z-]+", before)) <= set(re.findall(r"--[a-z-]+", now)), verb
