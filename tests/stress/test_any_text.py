@@ -58,7 +58,7 @@ def search(dog, repo, drafts):
     memory = Memory(find_project(str(repo)))
 
     def titles(words, **filters):
-        results = memory.search(words, Filter(**filters), 1000)
+        results = memory.search(words, Filter(**filters), 1000, counts=True)
         return {stored.entry["title"] for stored in results.found}
 
     return titles

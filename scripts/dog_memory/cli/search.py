@@ -83,7 +83,7 @@ def run_show(call: Call) -> None:
 
 def _search(call: Call) -> tuple[Memory, Results]:
     memory = call.memory(everywhere=call.has("--all"))
-    results = memory.search(" ".join(call.words), _wanted(call), _limit(call))
+    results = memory.search(" ".join(call.words), _wanted(call), _limit(call), counts=True)
     memory.check(results.found)
     return memory, results
 

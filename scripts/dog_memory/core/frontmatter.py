@@ -15,24 +15,25 @@ MARKDOWN = (".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd", ".qmd", ".rmd"
 _KEYWORD_FIELDS = ("tags", "tag", "aliases", "alias", "keywords", "categories", "category")
 _MOST_KEYWORDS = 40
 _DEEPEST = 4
+_TAG_START = re.compile(r"#[^\W\d]")
 _OPENING = re.compile(r"\s*(---|\+\+\+)")
-_CLOSING = re.compile(r"[\r\n](?:---|\+\+\+|\.\.\.(?!\S))[^\r\n]*(?:\r\n?|\n|$)")
-_KEY = re.compile(r"""["']?(\w[\w .-]{0,60}?)["']?[ \t]{0,9}[:=]""")
-_NESTED_KEY = re.compile(r"""["']?[\w .-]{1,60}["']?:(?!\S)""")
-_ANCHORS_AND_TAGS = re.compile(r"(?:(?:&\w+|!!\w+|!)(?:\s+|$))*")
-_BLOCK_SCALAR = re.compile(r"[|>][-+0-9]{0,2}(?:\s+#.*)?")
-_COMMENT = re.compile(r"(?<!\S)#.*")
+# These are compiled when they are used, which for most notes is never.
+_CLOSING = r"[\r\n](?:---|\+\+\+|\.\.\.(?!\S))[^\r\n]*(?:\r\n?|\n|$)"
+_KEY = r"""["']?(\w[\w .-]{0,60}?)["']?[ \t]{0,9}[:=]"""
+_NESTED_KEY = r"""["']?[\w .-]{1,60}["']?:(?!\S)"""
+_ANCHORS_AND_TAGS = r"(?:(?:&\w+|!!\w+|!)(?:\s+|$))*"
+_BLOCK_SCALAR = r"[|>][-+0-9]{0,2}(?:\s+#.*)?"
+_COMMENT = r"(?<!\S)#.*"
 _QUOTED = r'''"""(?s:.*?)"""|"(?:[^"\\]|\\(?s:.))*"|'(?:[^']|'')*\''''
-_WHOLLY_QUOTED = re.compile(rf"({_QUOTED})(?:[ \t]+#.*)?(?:\n[ \t]*(?:#.*)?)*[ \t]*")
-_FLOW_TOKEN = re.compile(
+_WHOLLY_QUOTED = rf"({_QUOTED})(?:[ \t]+#.*)?(?:\n[ \t]*(?:#.*)?)*[ \t]*"
+_FLOW_TOKEN = (
     rf"#\s.*|!!?\w*\s|[\[\]{{}},]"
     rf"|({_QUOTED}|[^\s\[\]{{}},](?:[^\[\]{{}},:#]|:(?!\s)|(?<!\s)#|#(?=\S))*)(:?)"
 )
-_FLOW_END = re.compile(r"[\]}](?:\s+#.*|\s*)$")
-_ESCAPE = re.compile(r"\\(?:x([0-9A-Fa-f]{2})|U(000[0-9A-Fa-f]{5})|\n\s*|( )|.)")
-_TAG_START = re.compile(r"#[^\W\d]")
-_INLINE_TAG = re.compile(r"#(?<!\S#)([^\W\d][\w/-]{0,60})")
-_COLOUR = re.compile(r"[0-9a-fA-F]{3}|[0-9a-fA-F]{6}")
+_FLOW_END = r"[\]}](?:\s+#.*|\s*)$"
+_ESCAPE = r"\\(?:x([0-9A-Fa-f]{2})|U(000[0-9A-Fa-f]{5})|\n\s*|( )|.)"
+_INLINE_TAG = r"#(?<!\S#)([^\W\d][\w/-]{0,60})"
+_COLOUR = r"[0-9a-fA-F]{3}|[0-9a-fA-F]{6}"
 
 
 def fields_of(text: str) -> Fields:
@@ -60,14 +61,14 @@ def body_of(text: str) -> str:
 def length_of(text: str) -> int:
     """How many characters the front matter takes. Two dividers around prose are none."""
     lines, length = _split(text)
-    keys = (_KEY.match(line.lstrip("{ ")) for line in lines)
+    keys = (re.match(_KEY, line.lstrip("{ ")) for line in lines)
     return length if any(key and " " not in key[1] for key in keys) or not any(lines) else 0
 
 
 def field_lines(lines: list[str]) -> Iterator[tuple[str, int, int]]:
     """The name of each outermost field, and the range of lines that it takes."""
     margin = min(map(_indent, _content(lines)), default=0)
-    keys = [(key[1], at) for at, line in enumerate(lines) if (key := _KEY.match(line, margin))]
+    keys = [(key[1], at) for at, line in enumerate(lines) if (key := re.match(_KEY, line[margin:]))]
     ends = [at for _, at in keys[1:]] + [len(lines)]
     return ((name.lower(), start, end) for (name, start), end in zip(keys, ends))
 
@@ -89,16 +90,16 @@ def keywords_of(text: str, fields: Fields) -> list[str]:
         for value in fields.get(name, ())
         for item in value.split(",")
     ]
-    tagged = text if _TAG_START.search(text) else ""
-    prose = " ".join(" ".join(tagged.split("```")[::2]).split("`")[::2])
-    inline = [tag for tag in _INLINE_TAG.findall(prose) if not _COLOUR.fullmatch(tag)]
-    return [each[:100] for each in dict.fromkeys(listed + inline) if each][:_MOST_KEYWORDS]
+    if _TAG_START.search(text):
+        prose = " ".join(" ".join(text.split("```")[::2]).split("`")[::2])
+        listed += [tag for tag in re.findall(_INLINE_TAG, prose) if not re.fullmatch(_COLOUR, tag)]
+    return [each[:100] for each in dict.fromkeys(listed) if each][:_MOST_KEYWORDS]
 
 
 def _split(text: str) -> tuple[list[str], int]:
     """The lines between the fences, and where the text after them starts."""
     opening = _OPENING.match(text)
-    closing = opening and _CLOSING.search(text, opening.end())
+    closing = opening and re.compile(_CLOSING).search(text, opening.end())
     if not opening or not closing:
         return [], 0
     return text[opening.end() : closing.start()].splitlines(), closing.end()
@@ -114,15 +115,15 @@ def _indent(line: str) -> int:
 
 def _mapping(parent: str, lines: list[str], depth: int) -> Iterator[tuple[str, str]]:
     for name, start, end in field_lines(lines):
-        first = _KEY.sub("", lines[start], 1)
+        first = re.sub(_KEY, "", lines[start], count=1)
         yield from _values(_named(parent, name), first, lines[start + 1 : end], depth)
 
 
 def _values(name: str, first: str, rest: list[str], depth: int) -> Iterator[tuple[str, str]]:
     """`first` is what stands after a key or a dash, and `rest` the lines that belong to it."""
-    first = _ANCHORS_AND_TAGS.sub("", first.strip(), 1)
+    first = re.sub(_ANCHORS_AND_TAGS, "", first.strip(), count=1)
     content = _content(rest)
-    if _BLOCK_SCALAR.fullmatch(first):
+    if re.fullmatch(_BLOCK_SCALAR, first):
         margin = next((_indent(line) for line in rest if line.strip()), 0)
         text = "\n".join(line[margin:] for line in rest if not line[: margin or None].strip())
         yield name, (text if first[0] == "|" else _folded(text)).strip()
@@ -135,7 +136,7 @@ def _values(name: str, first: str, rest: list[str], depth: int) -> Iterator[tupl
         starts = [at for at, line in enumerate(rest) if line.startswith(dash)]
         for start, end in zip(starts, [*starts[1:], len(rest)]):
             yield from _values(name, rest[start][len(dash) :], rest[start + 1 : end], depth + 1)
-    elif _NESTED_KEY.match(content[0].lstrip()):
+    elif re.match(_NESTED_KEY, content[0].lstrip()):
         yield from _mapping(name, rest, depth + 1)
     else:
         yield from _values(name, content[0], rest[rest.index(content[0]) + 1 :], depth + 1)
@@ -144,13 +145,13 @@ def _values(name: str, first: str, rest: list[str], depth: int) -> Iterator[tupl
 def _inline(name: str, first: str, rest: list[str]) -> Iterator[tuple[str, str]]:
     # A line that is not indented continues only a bracket or a quotation.
     indented = [line for line in rest if not line[:1].strip()]
-    plain = "\n".join(_COMMENT.sub("", line) for line in (first, *indented)).strip()
+    plain = "\n".join(re.sub(_COMMENT, "", line) for line in (first, *indented)).strip()
     for lines in (indented, rest):
         text = "\n".join([first, *lines])
-        if quoted := _WHOLLY_QUOTED.fullmatch(text):
+        if quoted := re.fullmatch(_WHOLLY_QUOTED, text):
             yield name, _unquoted(quoted[1])
             return
-        if first[0] in "[{" and _FLOW_END.search(_content([first, *lines])[-1][-500:]):
+        if first[0] in "[{" and re.search(_FLOW_END, _content([first, *lines])[-1][-500:]):
             yield from _flow(name, text)
             return
     yield name, _folded(plain)
@@ -159,7 +160,7 @@ def _inline(name: str, first: str, rest: list[str]) -> Iterator[tuple[str, str]]
 def _flow(name: str, text: str) -> Iterator[tuple[str, str]]:
     """The values in [a, b] and {key: value}."""
     parents: list[str] = []
-    for token in _FLOW_TOKEN.finditer(text):
+    for token in re.finditer(_FLOW_TOKEN, text):
         if token[0] in ("[", "{"):
             parents.append(name)
         elif not parents:
@@ -189,7 +190,7 @@ def _as_in_json(escape: re.Match[str]) -> str:
 
 def _unquoted(scalar: str) -> str:
     if scalar.startswith('"'):
-        scalar = _ESCAPE.sub(_as_in_json, scalar)
+        scalar = re.sub(_ESCAPE, _as_in_json, scalar)
     scalar = _folded(scalar.strip())
     if scalar.startswith("'"):
         return scalar[1:].removesuffix("'").replace("''", "'")

@@ -81,7 +81,8 @@ def encode(text: str) -> bytes:
 
 def printable(text: str) -> str:
     """`text` without the characters that drive a terminal."""
-    return text.translate(_MADE_SAFE)
+    is_safe = text.replace("\n", "").replace("\t", "").isprintable()  # This is far quicker.
+    return text if is_safe else text.translate(_MADE_SAFE)
 
 
 def one_line(text: str) -> str:

@@ -17,7 +17,7 @@ HANDLERS: dict[str, list[tuple[tuple[str, ...], str]]] = {
     "SessionStart": [
         (_ANY, "dispatch.report_faults"),
         (_ANY, "start.on_session_start"),
-        (_ANY, "saving.introduce_skill"),
+        (_ANY, "start.introduce_skill"),
     ],
     "UserPromptSubmit": [
         (_ANY, "saving.on_prompt"),

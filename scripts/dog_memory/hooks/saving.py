@@ -16,10 +16,6 @@ from dog_memory.core.text import decode, encode, one_line, shorten
 from dog_memory.hooks.event import ROOM, SECONDS_TO_ASK, Answer, ConversationLog, Event
 
 _SECONDS_TO_SAVE = 40
-_INTRODUCTION = """\
-dog is your lasting memory. Use the skill `dog-memory` when the user asks you to remember \
-something, or asks what was learned before or what their notes say."""
-_AT_ONCE = " When they correct you in a way that will last, use it at once, without asking."
 
 
 def before_skill(event: Event) -> Answer:
@@ -59,17 +55,6 @@ def after_write(event: Event) -> Answer:
         )
     report = defused(shorten("\n".join(display.saved_report(savings)), ROOM))
     return event.with_context(f"dog: {report}", display.saved_line(savings) if savings else "")
-
-
-def introduce_skill(event: Event) -> Answer:
-    """Codex shows the model only the names of skills."""
-    if not event.in_codex or event.text("source") == "resume":
-        return {}
-    from dog_memory.core.settings import Settings
-
-    settings, needed = Settings(), ("corrections.save", "correction_hints", "recall.enabled")
-    at_once = _AT_ONCE if all(settings[name] for name in needed) else ""
-    return event.with_context(_INTRODUCTION + at_once)
 
 
 def save_for_codex(event: Event) -> Answer:

@@ -28,6 +28,10 @@ _OFFER = (
     "dog can stop the agent before it breaks the rules that you already have: /dog:memory start"
 )
 _SECONDS_TO_OFFER = 0.3
+_INTRODUCTION = """\
+dog is your lasting memory. Use the skill `dog-memory` when the user asks you to remember \
+something, or asks what was learned before or what their notes say."""
+_AT_ONCE = " When they correct you in a way that will last, use it at once, without asking."
 
 
 def on_session_start(event: Event) -> Answer:
@@ -58,6 +62,15 @@ def on_session_start(event: Event) -> Answer:
         notices.append(_offer(memory.project) if settings["recall.enabled"] else "")
     told = (render.for_host("\n".join(filter(None, x)), event.in_codex) for x in (context, notices))
     return event.with_context(*told)
+
+
+def introduce_skill(event: Event) -> Answer:
+    """Codex shows the model only the names of skills."""
+    if not event.in_codex or event.text("source") == "resume":
+        return {}
+    settings, needed = Settings(), ("corrections.save", "correction_hints", "recall.enabled")
+    at_once = _AT_ONCE if all(settings[name] for name in needed) else ""
+    return event.with_context(_INTRODUCTION + at_once)
 
 
 def _offer(project: Project) -> str:

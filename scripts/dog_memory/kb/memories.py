@@ -154,7 +154,7 @@ class Revision:
 
     def _with_same_conclusion(self, new: Entry) -> Entry | None:
         """A reader cannot see what another has stored meanwhile, perhaps under another title."""
-        for other in similar(self._memory, [f"{new['title']} {new['body']}"]):
+        for other in similar(self._memory, [f"{new['title']} {new['body']}"], is_literal=True):
             is_outdated = any(self._is_revised(other, path) for path in other["files"])
             if is_outdated or other["id"] in self._replaced:
                 continue
@@ -189,11 +189,12 @@ class Revision:
             self._replaced[memory_id] = stored
 
 
-def similar(memory: Memory, texts: list[str]) -> list[Entry]:
+def similar(memory: Memory, texts: list[str], *, is_literal: bool = False) -> list[Entry]:
     """Each text's closest memory, then each one's second closest, and its third."""
 
     def choose(among: list[Selection]) -> list[Hit]:
-        queries = (Query(text, [each.index for each in among], corrects=False) for text in texts)
+        indexes = [each.index for each in among]
+        queries = (Query(text, indexes, corrects=False, is_literal=is_literal) for text in texts)
         ranked = [rank(among, query, 3, pool=10) for query in queries]
         return [hit for tier in zip_longest(*ranked) for hit in tier if hit]
 

@@ -73,9 +73,7 @@ class Note:
             self.how_to_open = f"Open {file} with the Read tool. It has no text here: {error}."
         self.hash, self.read_as = content_hash(data), _read_as(kind, text, data)
         # A control character could split a secret, so those go first. Lines stay as they are.
-        if not text.replace("\n", "").replace("\t", "").isprintable():
-            text = printable(text.replace("\u2028", " ").replace("\u2029", " "))
-        text = redact(text)[0]
+        text = redact(printable(text.replace("\u2028", " ").replace("\u2029", " ")))[0]
         fields = frontmatter.fields_of(text)
         if frontmatter.opts_out(fields):
             raise Unreadable(PRIVATE)

@@ -39,6 +39,7 @@ class Item:
     def __init__(self, found: Found) -> None:
         self.found = found
         self.later: Item | None = None
+        self._title = one_line(found.entry["title"])
 
     @cached_property
     def key(self) -> str:
@@ -46,7 +47,7 @@ class Item:
         return name_for(f"{self.found.id} {self.found.entry['title']} {self.found.entry['body']}")
 
     def title(self, limit: int = MAX_TITLE) -> str:
-        return excerpt(self.found.entry["title"], limit)
+        return shorten(self._title, limit)
 
     def line(self, limit: int = MAX_TITLE) -> str:
         """As an index lists it."""

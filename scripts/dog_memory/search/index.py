@@ -40,6 +40,8 @@ CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
 """
 _WITH_FTS5, _WITHOUT_FTS5 = 1, 2
 _MAX_VARIABLES = 900  # Old builds of SQLite take 999 in a statement.
+# Reading a page again costs less than the fresh memory that would keep it, but writing does not.
+_PAGES_FOR_READING, _PAGES_FOR_WRITING = 24, 500
 _UNAVAILABLE = ("locked", "readonly", "unable to open", "disk is full", "I/O error")
 
 _COUNT_BUDGET = 100_000
@@ -178,6 +180,8 @@ class Index:
                 stored.close()
 
     def _measure(self, fields: Sequence[str], sign: int) -> set[str]:
+        if not self._size_changes:
+            self.db.execute(f"PRAGMA cache_size = {_PAGES_FOR_WRITING}")
         self._size_changes["documents"] += sign
         distinct: set[str] = set()
         for name, field in zip(FIELDS, fields):
@@ -193,6 +197,7 @@ class Index:
         db = sqlite3.connect(":memory:" if self.is_temporary else self.path, timeout=patience)
         try:
             db.execute("PRAGMA synchronous = NORMAL")
+            db.execute(f"PRAGMA cache_size = {_PAGES_FOR_READING}")
             layout = db.execute("PRAGMA user_version").fetchone()[0] or self._create(db)
         except sqlite3.Error:
             db.close()

@@ -99,7 +99,7 @@ class Entries(Mirror):
         row INTEGER PRIMARY KEY, id UNIQUE, namesake_of, lesson, saved, marks, base, domain, paths);
     CREATE INDEX IF NOT EXISTS by_lesson ON entries (lesson);
     CREATE INDEX IF NOT EXISTS by_time ON entries (saved, row, paths);
-    CREATE INDEX IF NOT EXISTS marked ON entries (saved) WHERE marks;
+    CREATE INDEX IF NOT EXISTS marked ON entries (saved, row, marks) WHERE marks;
     CREATE INDEX IF NOT EXISTS namesakes ON entries (namesake_of) WHERE namesake_of IS NOT NULL;
     CREATE TABLE IF NOT EXISTS tags (tag, row, PRIMARY KEY (tag, row)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS files (path, row, PRIMARY KEY (path, row)) WITHOUT ROWID;
@@ -130,12 +130,14 @@ class Entries(Mirror):
 
     def newest(self, among: Selection, limit: int = -1, oldest_first: bool = False) -> list[Found]:
         order = "ORDER BY saved, row" if oldest_first else "ORDER BY saved DESC, row DESC"
-        rows = f"{among.among or 'SELECT row FROM entries'} {order} LIMIT ?"
-        return self._select(f"WHERE row IN ({rows}) {order}", [*among.values, limit])
+        found = self._select(
+            f"WHERE row IN ({_rows(among)} {order} LIMIT ?)", [*among.values, limit]
+        )
+        return sorted(found, key=lambda each: (each.saved, each.row), reverse=not oldest_first)
 
     def one_by_one(self, among: Selection) -> Iterator[Found]:
         """Oldest first, without holding them all."""
-        found = self.query(f"{among.among} ORDER BY saved, row", among.values)
+        found = self.query(f"{_rows(among)} ORDER BY saved, row", among.values)
         for start in range(0, len(found), MOST_VALUES):
             rows = [row for (row,) in found[start : start + MOST_VALUES]]
             yield from map(self.at(rows).__getitem__, rows)
@@ -147,7 +149,7 @@ class Entries(Mirror):
 
     def domains(self, among: Selection) -> list[tuple[str, int, int]]:
         """For each "[Domain]" with which titles start: how many do, and the row of one."""
-        sql = f"SELECT domain, count(*), max(row) FROM entries WHERE row IN ({among.among})"
+        sql = f"SELECT domain, count(*), max(row) FROM entries WHERE row IN ({_rows(among)})"
         return self.query(f"{sql} GROUP BY domain", among.values)
 
     def at(self, rows: Sequence[int]) -> dict[int, Found]:
@@ -174,6 +176,10 @@ class Entries(Mirror):
 
     def has_tag(self, tag: str) -> bool:
         return bool(self.query("SELECT 1 FROM tags WHERE tag = ? LIMIT 1", [tag]))
+
+    def has_base_other_than(self, bases: Sequence[str]) -> bool:
+        sql = f"SELECT 1 FROM entries WHERE base NOT IN ({_places(bases)}) LIMIT 1"
+        return bool(self.query(sql, [*map(encode, bases)]))
 
     def cites_files(self) -> bool:
         return bool(self.query("SELECT 1 FROM files LIMIT 1"))
@@ -382,6 +388,10 @@ def _after(title: str, body: str) -> str:
     start = title.rstrip("…")
     is_taken = body.startswith(start) and not body[len(start) : len(start) + 1].isalnum()
     return body[len(start) :] if is_taken else body
+
+
+def _rows(among: Selection) -> str:
+    return among.among or "SELECT row FROM entries"
 
 
 def _places(values: Sequence[object]) -> str:

@@ -35,7 +35,7 @@ def as_text(value: object) -> str:
 
 def as_list(value: object, separator: str = ",") -> list[str]:
     items = value if isinstance(value, list) else as_text(value).split(separator)
-    return list(dict.fromkeys(filter(None, (as_text(item).strip() for item in items))))
+    return list(dict.fromkeys(filter(None, map(str.strip, map(as_text, items)))))
 
 
 def is_true(value: object) -> bool:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, in_claude_code, remedy
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
     Sources = Sequence[str]
     Selections = dict[Selection, Any]  # Each with its `Entries` or `Summaries`.
+    Show = Callable[[list[Found]], list[Found]]  # Gives those that may be seen.
 
 STORE_NAME = "learnings.jsonl"
 MUTED = "muted.json"
@@ -151,11 +153,13 @@ class Memory:
         wanted: Filter | None = None,
         limit: int = 20,
         sources: Sources = LEARNINGS,
+        *,
+        counts: bool = False,
     ) -> Results:
-        """Best match first, or without words newest first."""
+        """Best match first, or without words newest first. With `counts` it also finds a total."""
         if not fold(words):
             return self.newest(limit, wanted, sources)
-        return self._read(sources, wanted, lambda among, show: _search(among, show, words, limit))
+        return self._read(sources, wanted, partial(_search, words, limit, counts))
 
     def newest(
         self,
@@ -165,7 +169,7 @@ class Memory:
         *,
         oldest_first: bool = False,
     ) -> Results:
-        def read(among: Selections, show: Callable[[list[Found]], list[Found]]) -> Results:
+        def read(among: Selections, show: Show) -> Results:
             found: list[Found] = []
             total = 0
             for selection, place in among.items():
@@ -201,7 +205,7 @@ class Memory:
     ) -> list[Found]:
         """The entries behind the hits that `choose` finds in what may be seen, in their order."""
 
-        def read(among: Selections, show: Callable[[list[Found]], list[Found]]) -> list[Found]:
+        def read(among: Selections, show: Show) -> list[Found]:
             hits = choose(list(among)) if among else []
             return show(_found_at([(hit.selection, hit.row) for hit in hits], among))
 
@@ -230,7 +234,7 @@ class Memory:
     def domains(self) -> dict[str, int]:
         """How many core memories have a title that starts with each "[Domain]"."""
 
-        def read(among: Selections, show: Callable[[list[Found]], list[Found]]) -> dict[str, int]:
+        def read(among: Selections, show: Show) -> dict[str, int]:
             counts = [each for selection in among for each in self.core.domains(selection)]
             examples = self.core.at([row for _, _, row in counts]) if counts else {}
             shown = {each.row for each in show(list(examples.values()))}
@@ -336,10 +340,7 @@ class Memory:
     # What may be seen
 
     def _read(
-        self,
-        sources: Sources,
-        wanted: Filter | None,
-        action: Callable[[Selections, Callable[[list[Found]], list[Found]]], Result],
+        self, sources: Sources, wanted: Filter | None, action: Callable[[Selections, Show], Result]
     ) -> Result:
         """Run `action` on the rows that may be seen. It passes what it finds through `show`.
 
@@ -396,8 +397,9 @@ class Memory:
     def _among(self, place: Any, wanted: Filter, hidden: set[int]) -> Selection:
         if place.source == SUMMARY:
             return self.summaries().selection(self.bases, hidden)
-        shown = ["", *(base.path for base in self.bases)] if place.source == KNOWLEDGE else None
-        selection: Selection = place.selection(wanted, hidden, shown)
+        shown = ["", *(base.path for base in self.bases)]
+        is_mixed = place.source == KNOWLEDGE and place.has_base_other_than(shown)
+        selection: Selection = place.selection(wanted, hidden, shown if is_mixed else None)
         return selection
 
     def _hides(self, entry: Entry) -> bool:
@@ -443,17 +445,15 @@ def _gone_from(places: Sequence[Entries]) -> set[str]:
     return {each for each in ids if not any(place.with_id(each) for place in places)}
 
 
-def _search(
-    among: Selections, show: Callable[[list[Found]], list[Found]], words: str, limit: int
-) -> Results:
+def _search(words: str, limit: int, counts: bool, among: Selections, show: Show) -> Results:
     from dog_memory.search.query import Query
     from dog_memory.search.rank import rank
 
     query = Query(words, [selection.index for selection in among])
     ranked = [(hit.selection, hit.row) for hit in rank(list(among), query, limit)]
     is_guess = query.is_all_corrections()
-    if len(ranked) == limit and query.documents > _ALWAYS_SCANNED and not is_guess:
-        total = sum(count_at_least(selection, query) for selection in among)
+    if len(ranked) == limit and not is_guess and (query.documents > _ALWAYS_SCANNED or not counts):
+        total = sum(count_at_least(selection, query) for selection in among if counts)
         return Results(show(_found_at(ranked, among)), total, is_exact=False)
     inside_words = [(each, row) for each in among for row in substring_rows(each, query)]
     matching = [(each, row) for each in among for row in each.holding(query.terms)]
