@@ -1,12 +1,14 @@
 import os
+import shutil
 import sys
 import tarfile
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from tests.support.launcher import ROOT, Dog
-from tests.support.repos import make_repo
+from tests.support.repos import GIT_CONFIG, make_repo
 
 SHARED_DATA = Path(os.environ.get("DOG_TEST_DATA", ROOT.parent / "shared" / "data"))
 
@@ -14,24 +16,25 @@ SHARED_DATA = Path(os.environ.get("DOG_TEST_DATA", ROOT.parent / "shared" / "dat
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """A throwaway home, and an environment that knows no client and no git configuration."""
-    folder = tmp_path_factory.mktemp("home")
+    # Not `mktemp`, which lists all that earlier tests have left.
+    folder = Path(tempfile.mkdtemp(prefix="home", dir=tmp_path_factory.getbasetemp()))
     for name in list(os.environ):
         if name.startswith(("CLAUDE", "CODEX", "GIT_", "XDG_", "ANTHROPIC", "DOG_PYTHON")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
-    (folder / ".gitconfig").write_text(
-        "[user]\nname = Test User\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
-        "[maintenance]\nauto = false\n"
-    )
+    (folder / ".gitconfig").write_text(GIT_CONFIG)
     return folder
 
 
 @pytest.fixture
-def repo(tmp_path, home):
+def repo(tmp_path, home, tmp_path_factory):
     """A repository named app with one commit and the origin git@example.com:team/app.git."""
-    return make_repo(tmp_path / "app", origin="git@example.com:team/app.git")
+    original = tmp_path_factory.getbasetemp() / "original/app"
+    if not original.exists():
+        make_repo(original, origin="git@example.com:team/app.git")
+    return shutil.copytree(original, tmp_path / "app", copy_function=shutil.copyfile)
 
 
 @pytest.fixture

@@ -1,18 +1,12 @@
 """Two ways to run dog: many times in this process, or once in a child with capped resources."""
 
 import contextlib
-import gc
-import io
 import json
-import os
 import subprocess
-import sys
 from typing import NamedTuple
-from unittest import mock
 
-from dog_memory.cli import main
 from dog_memory.core.failures import logged_failures
-from tests.support.launcher import LAUNCHER
+from tests.support.launcher import LAUNCHER, called
 
 MEGABYTE = 1000 * 1000
 
@@ -34,20 +28,13 @@ class InProcess:
 
     def __init__(self, cwd):
         self.cwd = cwd
-        self._runs = 0
 
     def __call__(self, *arguments, stdin=b""):
-        streams = [io.TextIOWrapper(io.BytesIO(data), "utf-8") for data in (stdin, b"", b"")]
-        with mock.patch.multiple(sys, **dict(zip(("stdin", "stdout", "stderr"), streams))):
-            status = main.run(list(map(str, arguments)))
-        os.chdir(self.cwd)
-        self._runs += 1
-        if self._runs % 40 == 0:
-            gc.collect()  # A verb leaves its indexes for the end of the process to close.
-        result = Result(status, *(each.buffer.getvalue().decode() for each in streams[1:]))
+        done = called(list(map(str, arguments)), stdin, self.cwd, {})
+        result = Result(done.returncode, done.stdout, done.stderr)
         assert not logged_failures(), (logged_failures(), arguments, stdin)
-        assert status in (0, 1, 2), result
-        assert not status or result.err.splitlines()[-1].startswith("dog: "), result
+        assert result.status in (0, 1, 2), result
+        assert not result.status or result.err.splitlines()[-1].startswith("dog: "), result
         assert "\x1b" not in result.out + result.err, result
         return result
 

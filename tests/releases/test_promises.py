@@ -18,7 +18,10 @@ LESSON = {"title": "Use bun", "body": "npm breaks the lockfile.", "files": ["a.t
 PLAN = {"changes": [{"to": "project", "section": "Tools", "text": "Use bun, never npm."}]}
 
 
-@pytest.fixture(scope="module", params=RELEASES)
+@pytest.fixture(
+    scope="module",
+    params=[*(pytest.param(each, marks=pytest.mark.slow) for each in RELEASES[:-1]), RELEASES[-1]],
+)
 def launcher(request, tmp_path_factory):
     found = launcher_of(request.param, tmp_path_factory.mktemp("release"))
     return found or pytest.skip(f"this clone lacks the release {request.param}")

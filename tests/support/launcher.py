@@ -1,26 +1,25 @@
 """Runs dog as a user or the client would."""
 
-import functools
-import importlib
+import contextlib
+import gc
 import json
 import os
-import pkgutil
-import signal
 import subprocess
 import sys
 import threading
-import traceback
 from pathlib import Path
 from tempfile import TemporaryFile
+from unittest import mock
 
-import dog_memory
-from dog_memory.cli.main import main
+from dog_memory.cli.main import run
+from dog_memory.triggers.calls import checkout_at
 
 ROOT = Path(__file__).resolve().parents[2]
 LAUNCHER = ROOT / "scripts" / "dog"
 
 
-_READ_AT_START = {"DOG_PYTHON", "LANG", "LC_ALL", "PATH", "PYTHONIOENCODING", "PYTHONPATH", "TZ"}
+_READ_ONCE = {"BROWSER", "DOG_PYTHON", "LANG", "LC_ALL", "PATH", "TZ"}
+_READ_ONCE |= {"PYTHONIOENCODING", "PYTHONPATH"}
 
 
 def launched(argv, stdin, cwd, env):
@@ -35,45 +34,34 @@ def launched(argv, stdin, cwd, env):
     )
 
 
-def forked(argv, stdin, cwd, env):
-    """Calls `main` in a fork of this process, which has imported dog already."""
-    _import_everything()
+def called(argv, stdin, cwd, env):
+    """Runs dog in this process. As at a real exit, output that was not flushed is lost."""
     with TemporaryFile() as source, TemporaryFile() as output, TemporaryFile() as errors:
-        source.write(stdin.encode())
+        source.write(stdin if isinstance(stdin, bytes) else stdin.encode())
         source.seek(0)
-        child = os.fork()
-        if not child:
-            _become_dog(argv, (source, output, errors), cwd, env)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        output.seek(0)
-        errors.seek(0)
-        return subprocess.CompletedProcess(
-            argv, status, output.read().decode(), errors.read().decode()
-        )
+        with _like_a_new_process((source, output, errors), cwd, env):
+            status = run(argv)
+            sizes = [os.fstat(each.fileno()).st_size for each in (output, errors)]
+        printed = (os.pread(f.fileno(), n, 0).decode() for f, n in zip((output, errors), sizes))
+        return subprocess.CompletedProcess(argv, status, *printed)
 
 
-@functools.cache
-def _import_everything():
-    for module in pkgutil.walk_packages(dog_memory.__path__, "dog_memory."):
-        importlib.import_module(module.name)
-
-
-def _become_dog(argv, streams, cwd, env):
-    try:
-        signal.alarm(300)
-        for number, (name, stream) in enumerate(zip(("stdin", "stdout", "stderr"), streams)):
-            os.dup2(stream.fileno(), number)
-            setattr(sys, name, os.fdopen(number, "w" if number else "r", encoding="utf-8"))
+@contextlib.contextmanager
+def _like_a_new_process(files, cwd, env):
+    with contextlib.ExitStack() as undo:
+        for name, file in zip(("stdin", "stdout", "stderr"), files):
+            mode = "r" if name == "stdin" else "w"
+            stream = undo.enter_context(open(os.dup(file.fileno()), mode, encoding="utf-8"))
+            undo.enter_context(mock.patch.object(sys, name, stream))
+        undo.enter_context(mock.patch.dict(os.environ, env))
+        undo.callback(os.chdir, os.getcwd())
         os.chdir(cwd)
-        os.environ.clear()
-        os.environ.update(env)
-        sys.argv = ["dog", *argv]
-        main()
-    except BaseException:
-        traceback.print_exc()
-        sys.stderr.flush()
-    finally:
-        os._exit(3)
+        checkout_at.cache_clear()
+        gc.freeze()  # So that collecting, which closes dog's databases, need not look at the rest.
+        for step in (gc.enable, gc.unfreeze, gc.collect):
+            undo.callback(step)
+        undo.callback(gc.set_threshold, *gc.get_threshold())
+        yield
 
 
 class Dog:
@@ -86,10 +74,10 @@ class Dog:
         """`stdin` is text, or a value to send as JSON. With `check`, a failure fails the test."""
         text = stdin if isinstance(stdin, str) else "" if stdin is None else json.dumps(stdin)
         call = (list(map(str, arguments)), text, cwd or self.cwd, {**os.environ, **(env or {})})
-        # What an interpreter reads as it starts needs a real start, and threads must not fork.
-        is_start = not _READ_AT_START.isdisjoint(env or ())
+        # What an interpreter reads only once needs a real start, and threads would share streams.
+        is_start = not _READ_ONCE.isdisjoint(env or ())
         is_main = threading.current_thread() is threading.main_thread()
-        result = (forked if is_main and not (self.launches or is_start) else launched)(*call)
+        result = (called if is_main and not (self.launches or is_start) else launched)(*call)
         assert "Traceback" not in result.stderr, result.stderr
         assert result.returncode != 3, result.stderr
         assert not check or result.returncode == 0, result.stderr

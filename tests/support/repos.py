@@ -2,6 +2,11 @@
 
 import subprocess
 
+GIT_CONFIG = (
+    "[user]\nname = Test User\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+    "[maintenance]\nauto = false\n[core]\nfsync = none\n[receive]\nautogc = false\n"
+)
+
 
 def git(folder, *arguments):
     command = ["git", "-C", str(folder), *map(str, arguments)]
@@ -21,6 +26,8 @@ def commit(folder, files=None, message="Change files"):
 def make_repo(folder, origin=None):
     folder.mkdir(parents=True)
     git(folder, "init", "--quiet")
+    for sample in folder.glob(".git/hooks/*.sample"):
+        sample.unlink()
     if origin:
         git(folder, "remote", "add", "origin", origin)
     commit(folder, {"README.md": f"# {folder.parent.name}/{folder.name}\n"}, "Start")

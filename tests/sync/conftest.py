@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from tests.support.launcher import Dog
-from tests.support.repos import git, make_repo
+from tests.support.repos import GIT_CONFIG, git, make_repo
 from tests.support.stores import entries_in
 
 SLUG = "git@example-com-team-app-git"
@@ -17,7 +17,7 @@ class Machine(Dog):
         super().__init__(make_repo(folder / "app", "git@example.com:team/app.git"))
         self.home = folder / "home"
         self.home.mkdir()
-        (self.home / ".gitconfig").write_text("[user]\nname = Me\nemail = me@example.com\n")
+        (self.home / ".gitconfig").write_text(GIT_CONFIG)
         self.store = self.home / ".dog/projects" / SLUG / "learnings.jsonl"
         self.history = self.store.with_name("history.jsonl")
         self.remote = remote

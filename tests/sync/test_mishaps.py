@@ -1,6 +1,7 @@
 """Remotes that will not do, kills, saves in between, and the recipe that came before `sync`."""
 
 import http.server
+import multiprocessing
 import os
 import threading
 
@@ -136,7 +137,9 @@ def test_a_sync_that_is_killed_is_finished_by_the_next(north, south, in_step, mo
     allowed, real = iter(range(writes)), os.replace
     with monkeypatch.context() as patch:
         patch.setattr(os, "replace", replace)
-        assert north("sync", check=False).returncode == 9
+        child = multiprocessing.get_context("fork").Process(target=north, args=["sync"])
+        child.start(), child.join()
+    assert child.exitcode == 9
     assert {"Back", "Mine"} <= set(north.live())
     assert in_step() == ["Back", "Mine", "New"]
 

@@ -77,7 +77,7 @@ def read_text(source: str) -> str:
     data = io.BytesIO()
     try:
         path = sys.stdin.fileno() if source == "-" else os.path.expanduser(source)
-        with open(path, "rb") as file:
+        with open(path, "rb", closefd=source != "-") as file:
             size = os.fstat(file.fileno()).st_size
             while size <= MAX_FILE_BYTES and data.write(file.read(1 << 20)):
                 size = data.tell()
