@@ -96,13 +96,20 @@ def names_in(folder: str) -> list[str]:
         return []
 
 
-def read_start(path: str) -> str:
-    """The first megabyte of a file of paths or of git's settings; "" if it cannot be read."""
+def first_bytes(path: str, size: int) -> bytes:
+    """Of a file that is only consulted: empty if it cannot be read, or is a pipe or a device."""
+    if not os.path.isfile(path):
+        return b""
     try:
         with open(path, "rb") as handle:
-            return os.fsdecode(handle.read(1 << 20))
-    except (OSError, ValueError):
-        return ""
+            return handle.read(size)
+    except OSError:
+        return b""
+
+
+def read_start(path: str) -> str:
+    """The first megabyte of a file of paths or of git's settings."""
+    return os.fsdecode(first_bytes(path, 1 << 20))
 
 
 def is_inside(path: str, root: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -10,7 +9,7 @@ from dog_memory.core import clock, git, jsonl
 from dog_memory.core.errors import DogError
 from dog_memory.core.files import remove_leftovers, write_atomically
 from dog_memory.core.jsonl import Record
-from dog_memory.core.paths import knowledge_home
+from dog_memory.core.paths import first_bytes, knowledge_home
 from dog_memory.core.text import counted, decode
 from dog_memory.kb.memories import CREATED, UPDATED, retired, sources_of
 from dog_memory.kb.walk import top_folder
@@ -76,11 +75,8 @@ def finish_if_done(base: Base, summaries: Summaries) -> None:
 
 def last_commit(base: Base) -> str:
     """Of the base's last finished run, else of any base's. Empty if there is none."""
-    for path in _commit_files(base):
-        with contextlib.suppress(OSError, ValueError), open(path, "rb") as handle:
-            if git.is_commit_id(commit := decode(handle.read(1000)).strip()):
-                return commit
-    return ""
+    texts = (decode(first_bytes(path, 1000), lossy=True).strip() for path in _commit_files(base))
+    return next(filter(git.is_commit_id, texts), "")
 
 
 def by_reason(skipped: Iterable[tuple[str, str]]) -> Record:

@@ -10,7 +10,14 @@ from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, in_claude_code, in_client
 from dog_memory.core.git import git
 from dog_memory.core.jsonl import Record
-from dog_memory.core.paths import is_path, knowledge_home, name_for, read_start, with_tilde
+from dog_memory.core.paths import (
+    first_bytes,
+    is_path,
+    knowledge_home,
+    name_for,
+    read_start,
+    with_tilde,
+)
 from dog_memory.core.patterns import FilePattern, wildcard
 from dog_memory.core.project import Project
 from dog_memory.core.text import decode, encode, normalized
@@ -112,13 +119,7 @@ class Base:
         return self._left_out[path]
 
     def _opts_out(self, path: str) -> bool:
-        try:
-            if not os.path.isfile(self.file(path)):
-                return False
-            with open(self.file(path), "rb") as handle:
-                head = handle.read(_FRONT_MATTER_BYTES)
-        except (OSError, ValueError):
-            return False
+        head = first_bytes(self.file(path), _FRONT_MATTER_BYTES)
         if b"dog" not in head.replace(b"\0", b"").lower():
             return False
         from dog_memory.core import frontmatter
@@ -284,7 +285,7 @@ class GitIgnore:
             is_top = len(folder) <= len(self._top) or is_checkout(folder)
             files = [os.path.join(folder, name) for name in (".git/info/exclude", ".gitignore")]
             files = [_global_ignore_file(), *files] if is_checkout(folder) else files
-            texts = (read_start(file) for file in files if os.path.isfile(file))
+            texts = map(read_start, files)
             lines = [line for text in texts for line in text.removeprefix("\ufeff").splitlines()]
             start = len(os.path.join(folder, ""))
             own = [(start, line) for line in reversed(lines) if line.strip() and line[0] != "#"]

@@ -26,7 +26,7 @@ from dog_memory.core.jsonl import (
     write_cache,
     write_json,
 )
-from dog_memory.core.paths import cache_path, dog_home, keep_private, name_for, names_in
+from dog_memory.core.paths import cache_path, dog_home, keep_private, name_for, names_in, read_start
 from dog_memory.core.project import Project, find_project, is_slug_of, public_name
 
 Claim = Record  # What a project.json holds, or one of its checkouts.
@@ -158,11 +158,7 @@ def _gained_the_remote(checkout: Claim, project: Project, remotes: list[str]) ->
     """Whether the noted checkout, which had `remotes` when it last saved, has the project's now."""
     if not project.remote:
         return False
-    try:
-        with open(os.path.join(checkout["path"], ".git", "config"), "rb") as handle:
-            config = os.fsdecode(handle.read())
-    except (OSError, ValueError):
-        return False
+    config = read_start(os.path.join(checkout["path"], ".git", "config"))
     if os.path.basename(project.remote).lower() not in config.lower():
         return False
     there = find_project(checkout["path"])

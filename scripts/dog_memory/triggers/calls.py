@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from itertools import islice
 
 from dog_memory.core.jsonl import Record, objects_at, text_at
-from dog_memory.core.paths import dog_home, is_inside, is_path
+from dog_memory.core.paths import dog_home, first_bytes, is_inside, is_path
 from dog_memory.core.patterns import alternatives, wildcard
 from dog_memory.core.project import Project, find_project
 from dog_memory.core.shell import Command, Line, Word, package_run_by
@@ -275,7 +275,4 @@ def _cell_in(notebook: str, cell_id: str) -> str:
 
 
 def _text_of(path: str) -> str:
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
-        return ""
-    with open(path, "rb") as handle:
-        return decode(handle.read(_LARGEST_FILE), lossy=True)
+    return decode(first_bytes(path, _LARGEST_FILE), lossy=True)
