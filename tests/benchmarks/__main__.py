@@ -7,6 +7,7 @@ from tests.benchmarks import (
     learning,
     page,
     quality,
+    releases,
     speed,
     tasks,
     triggers,
@@ -15,3 +16,4 @@ from tests.benchmarks import (
 
 for benchmark in (quality, tasks, week, triggers, speed, knowledge, learning, growth, digest, page):
     benchmark.main()
+releases.main()
