@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from dog_memory.cli.verbs import VERBS
 from tests.kb.library import Notes, memory, summary_of
 from tests.support.repos import make_repo
 
@@ -13,6 +14,11 @@ TITLE = f"The {WORD} quota is ninety"
 ASKED = "what is the quota ninety"
 DRAFT = {"files": ["README.md", "gone.md"], "pinned": True, "kind": "rule"}
 TRIGGER = {"run": "make quota", "wrong": "make quota"}
+# The verbs that `everything_read` leaves out: they change something, or print no stored entry.
+NOT_READERS = """
+learn, save, pin, unpin, forget, restore, share, mute, unmute, import, sync, setup, apply, undo,
+digest, kb, kb inspect, kb add, kb remove, kb scan, kb next, kb record
+"""
 
 
 def saved(dog):
@@ -85,6 +91,12 @@ def everything_read(dog, entry_id, session_id, page):
     plan = [{"to": "project", "text": "The quota is ninety."}]
     verb("view", "--output", page)
     return {
+        "view": page.read_text(),
+        "start": verb("start", "--json"),
+        "doctor": verb("doctor", "--json"),
+        "kb status": verb("kb", "status", "--json"),
+        "kb report": verb("kb", "report", "--json"),
+        "kb read": verb("kb", "read", "pay.md"),
         "list": verb("search"),
         "search": verb("search", "--json", ASKED),
         "search --all": verb("search", "--all", ASKED),
@@ -102,7 +114,6 @@ def everything_read(dog, entry_id, session_id, page):
         "call": hook("PreToolUse", **command),
         "file": hook("PostToolUse", **file),
         "failure": hook("PostToolUseFailure", **command, error=ASKED),
-        "page": page.read_text(),
     }
 
 
@@ -118,14 +129,19 @@ def test_no_reader_shows_what_is_hidden(dog, tmp_path, home, hide):
 
     steps = hide(dog, tmp_path)
     entry_id = next(steps)
-    assert telling("before") >= {"show", "review", "brief", "prompt", "page"}
+    assert telling("before") >= {"show", "review", "brief", "prompt", "view"}
     next(steps, None)
 
     # The page is the user's own view of all their projects.
-    expected = {"page"} if hide in OF_OTHERS else set()
+    expected = {"view"} if hide in OF_OTHERS else set()
     assert telling("after") == expected
     shutil.rmtree(home / ".dog/cache")
     assert telling("rebuilt") == expected
+
+
+def test_every_verb_that_reads_is_tried(dog, tmp_path):
+    tried = everything_read(dog, "abcd1234", "any", tmp_path / "page.html")
+    assert VERBS.keys() - tried - {"hook"} == set(map(str.strip, NOT_READERS.split(",")))
 
 
 def test_show_crosses_projects_only_in_a_terminal(dog, tmp_path):

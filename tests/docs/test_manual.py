@@ -68,7 +68,8 @@ def test_the_settings_shown_are_all_the_defaults(home):
 
 @pytest.mark.parametrize("verb", VERBS)
 def test_every_verb_is_listed(verb):
-    first_cells = re.findall(r"(?m)^\| (.*?) \|", text_of("docs/reference.md").split("\n## ")[1])
+    section = text_of("docs/reference.md").partition("## The command line")[2].split("\n## ")[0]
+    first_cells = re.findall(r"(?m)^\| (.*?) \|", section)
     assert re.search(rf"`{verb}\b", " ".join(first_cells))
 
 

@@ -23,7 +23,7 @@ class Plans:
 
     def dialog(self, verb, plan=None):
         call = self._call(verb, *([] if plan is None else ["-"]))
-        call.peek = lambda _: plan
+        call.read_input = lambda _: plan
         return call.verb.describe(call)
 
     def _written(self, changes):

@@ -1,6 +1,6 @@
 import pytest
 
-from dog_memory.formats.reader import Unreadable
+from dog_memory.formats.builder import Unreadable
 from tests.formats.samples import epub, text_of
 
 CHAPTERS = {"z%20one.xhtml": "<script/><h2>One</h2>first&nbsp;page", "a.xhtml": "<p>second</p>"}

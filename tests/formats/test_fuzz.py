@@ -7,7 +7,8 @@ import zipfile
 
 import pytest
 
-from dog_memory.formats.reader import Unreadable, text_from_bytes
+from dog_memory.formats.builder import Unreadable
+from dog_memory.formats.reader import DOCUMENTS, READER_FAILED, text_from_bytes
 from tests.formats import samples
 from tests.formats.samples import paragraph, shape, zipped
 
@@ -82,4 +83,9 @@ def test_a_mangled_file_gives_text_or_a_reason(name):
             reasons.append(str(refusal))
     assert texts and reasons
     assert not re.search(rb"[\0\r]", "".join(texts).encode())
-    assert all(reason.isprintable() for reason in reasons)
+    assert all(reason.isprintable() and READER_FAILED not in reason for reason in reasons)
+
+
+def test_every_format_that_dog_parses_itself_has_a_sample():
+    sampled = {name.partition(".")[2] for name in (*PACKED, *PLAIN)}
+    assert [group for group in DOCUMENTS if sampled.isdisjoint(group.split())] == ["pdf"]

@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from dog_memory.formats.builder import MEGABYTE
-from dog_memory.formats.reader import Unreadable, text_from_bytes
+from dog_memory.formats.builder import MEGABYTE, Unreadable
+from dog_memory.formats.reader import text_from_bytes
 from tests.formats.samples import docx, paragraph, xlsx, zipped
 from tests.support.launcher import ROOT
 
@@ -16,7 +16,8 @@ READ_UNDER_CAP = """
 import resource, sys
 if sys.platform == "linux":
     resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
-from dog_memory.formats.reader import Unreadable, read_bytes, text_from_bytes
+from dog_memory.formats.builder import Unreadable
+from dog_memory.formats.reader import read_bytes, text_from_bytes
 try:
     text_from_bytes(sys.argv[1], read_bytes(sys.argv[1]))
 except Unreadable as refusal:

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from dog_memory.formats.reader import Unreadable, text_from_bytes
+from dog_memory.formats.builder import Unreadable
+from dog_memory.formats.reader import text_from_bytes
 from tests.formats import samples
 from tests.formats.samples import docx, epub, links, odt, paragraph, pptx, text_of, xlsx, zipped
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dog_memory.formats.reader import Unreadable
+from dog_memory.formats.builder import Unreadable
 from tests.formats.samples import odt, text_of
 
 

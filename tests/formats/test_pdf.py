@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from dog_memory.formats.reader import NeedsPdfReader, Unreadable, text_from_bytes
+from dog_memory.formats.builder import NeedsPdfReader, Unreadable
+from dog_memory.formats.reader import text_from_bytes
 from tests.formats.samples import pdf
 
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler is not installed")

@@ -4,12 +4,8 @@ import sys
 
 import pytest
 
-from dog_memory.formats.reader import (
-    Unreadable,
-    kind_of,
-    text_from_bytes,
-    why_unsupported,
-)
+from dog_memory.formats.builder import Unreadable
+from dog_memory.formats.reader import kind_of, text_from_bytes, why_unsupported
 from tests.formats.samples import read_text
 from tests.support.launcher import ROOT
 

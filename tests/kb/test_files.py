@@ -141,3 +141,15 @@ def test_every_real_document_is_taken_and_keeps_its_phrases(dog, unpacked):
     assert documents.skipped() == {}
     texts = {name: documents("read", name, "--whole")["text"] for name in expected}
     assert {name: found for name in texts if (found := faults(texts[name], expected[name]))} == {}
+
+
+@pytest.mark.parametrize("fault", [RecursionError, TypeError, AttributeError])
+def test_a_bug_in_one_reader_does_not_end_the_scan(notes, monkeypatch, fault):
+    def read_canvas(*_):
+        raise fault
+
+    monkeypatch.setattr("dog_memory.formats.others.read_canvas", read_canvas)
+    notes.write({"a.canvas": "{}", "b.md": "The quota is ninety."}).add()
+    scanned = json.dumps(notes("scan"))
+    assert "a.canvas" in scanned and fault.__name__ in scanned
+    assert "b.md" in [item["path"] for item in notes("next")["files"]]

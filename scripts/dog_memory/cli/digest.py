@@ -44,7 +44,7 @@ _OCCASIONS = {"mid-turn": "mid-turn", "rejection": "rejecting", "answer": "answe
 
 
 def run_digest(call: Call) -> None:
-    call.none()
+    call.expect_no_words()
     paths = [_named_transcript(path) for path in call.values("--transcript")]
     if is_past := call.has("--past"):
         every = map(os.path.realpath, [*project_transcripts(call.project()), *paths])

@@ -274,7 +274,7 @@ class Checkup:
 
 
 def run_doctor(call: Call) -> None:
-    call.none()
+    call.expect_no_words()
     call.patience = Patience(_LOCK_PATIENCE, progress=Progress("Indexing"))
     checkup = Checkup(call.memory())
     faults, lines = list(dict.fromkeys(checkup.faults)), [*checkup.lines, ""]

@@ -100,7 +100,7 @@ def run_undo(call: Call) -> None:
 
 
 def _list_plans(call: Call) -> None:
-    call.none()
+    call.expect_no_words()
     project, facts, lines = call.project(), [], []
     for plan in (each for each in journal.newest_first() if each.is_meant(None, project)):
         facts.append({"id": plan.id, "ts": plan.ts, "files": [edit.path for edit in plan.edits]})
@@ -112,7 +112,7 @@ def _list_plans(call: Call) -> None:
 
 
 def describe_apply(call: Call) -> str:
-    given = call.peek(call.one("FILE"))
+    given = call.read_input(call.one("FILE"))
     try:
         plan = Plan(given, call.project())
     except (DogError, OSError) as error:

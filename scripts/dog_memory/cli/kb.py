@@ -156,7 +156,7 @@ def _folder_label(name: str) -> str:
 
 
 def _memory_of_base(call: Call) -> Memory:
-    call.none()
+    call.expect_no_words()
     memory = call.memory(everywhere=True)
     memory.bases = [bases.choose(call.value("--base"), call.project())]
     return memory
@@ -281,7 +281,7 @@ def describe_remove(call: Call) -> str:
 
 
 def run_status(call: Call) -> None:
-    call.none()
+    call.expect_no_words()
     spelled, memory = call.value("--base"), call.memory()
     chosen = bases.registered() if spelled is None else [bases.choose(spelled)]
     states = [_state(memory, base) for base in chosen]

@@ -81,7 +81,7 @@ def run_search(call: Call) -> None:
 
 
 def run_read(call: Call) -> None:
-    from dog_memory.formats.reader import Unreadable
+    from dog_memory.formats.builder import Unreadable
     from dog_memory.kb.note import read_note
     from dog_memory.kb.walk import locate
 

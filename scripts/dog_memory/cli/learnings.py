@@ -55,7 +55,7 @@ def run_save(call: Call) -> None:
 
 
 def describe_save(call: Call) -> str:
-    return why_approval(call.memory(), call.peek(call.one("FILE")))
+    return why_approval(call.memory(), call.read_input(call.one("FILE")))
 
 
 def run_learn(call: Call) -> None:

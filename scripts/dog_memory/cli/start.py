@@ -55,7 +55,7 @@ def _show_material(call: Call) -> None:
 
 
 def _try_draft(call: Call) -> None:
-    value = call.peek(call.one("FILE"))
+    value = call.read_input(call.one("FILE"))
     drafts = value if isinstance(value, list) else [value]
     entries = [entry for each in drafts if isinstance(each, dict) and (entry := entry_from(each))]
     if not drafts or len(entries) < len(drafts):

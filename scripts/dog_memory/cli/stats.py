@@ -41,7 +41,7 @@ _HEADINGS = {
 
 
 def run_stats(call: Call) -> None:
-    call.none()
+    call.expect_no_words()
     since, memory = call.value("--since"), call.memory()
     counts = usage.counts(0 if since is None else parse_since(since))
     never = dict.fromkeys(usage.EVENTS, 0)

@@ -13,7 +13,7 @@ from dog_memory.core.errors import DogError, explain, in_client, remedy
 from dog_memory.core.files import write_atomically
 from dog_memory.core.paths import cache_path, read_start, with_tilde
 from dog_memory.core.text import ANY, counted, encode, fit, one_line
-from dog_memory.learnings.display import named, question, quoted, stops
+from dog_memory.learnings.display import named, question, quoted, triggers_in_words
 from dog_memory.learnings.forget import Purge, Restoring, forgettable, purgeable
 from dog_memory.learnings.save import save, weighty_effects
 from dog_memory.store.entries import FORGOTTEN, Entries
@@ -139,7 +139,9 @@ def run_restore(call: Call) -> None:
             restoring = Restoring(memory, call.one("ID"))
             restoring.run(memory)
         entry = restoring.entry
-        return call.reply(entry, "\n  ".join([f"Restored {named(entry)}", *stops(entry)]))
+        return call.reply(
+            entry, "\n  ".join([f"Restored {named(entry)}", *triggers_in_words(entry)])
+        )
     past = [entry for _, entry in reversed(memory.history())]
     hows = (f"{e.get('retired', 'retired')} {clock.day(e.get('retired_ts'))}" for e in past)
     lines = (one_line(f"{each['id']} {how}: {each['title']}") for each, how in zip(past, hows))
@@ -162,7 +164,7 @@ def run_review(call: Call) -> None:
     from dog_memory.learnings.review import Review
     from dog_memory.recall.brief import rules_left_out
 
-    call.none()
+    call.expect_no_words()
     limit, memory = call.number("--limit", 10), call.memory()
     gc.disable()  # A review makes a great many small sets and no cycles to collect.
     review = Review(memory, rules_fit=not rules_left_out(memory))
@@ -173,7 +175,7 @@ def run_review(call: Call) -> None:
 def run_view(call: Call) -> None:
     from dog_memory.learnings import page
 
-    call.none()
+    call.expect_no_words()
     output = call.value("--output")
     path = cache_path("view", "memory.html") if output is None else _output_of(call)
     if os.path.exists(path) and not os.path.isfile(path):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from dog_memory.store.memory import Memory
     from dog_memory.store.mirror import Patience
 
-# name: (the module that defines it, under the name in capitals; what it does)
+# name: (its module, what it does). For "kb scan", the module cli.kb has a `Verb` called SCAN.
 # A module is imported only when one of its verbs is called.
 VERBS = {
     "learn": ("cli.learnings", "Save a sentence as a learning"),
@@ -97,7 +97,7 @@ class Call:
         # to take a call's input from its command line.
         self.known_project: Project | None = None
         self.patience: Patience | None = None
-        self.peek: Callable[[str], object] = _read_input
+        self.read_input: Callable[[str], object] = _read_input
         self._parse(list(argv))
 
     def project(self) -> Project:
@@ -146,7 +146,7 @@ class Call:
             raise self.error(f"Give one {name}")
         return self.words[0]
 
-    def none(self) -> None:
+    def expect_no_words(self) -> None:
         if self.words:
             raise self.error(f'Unexpected "{self.words[0]}"')
 

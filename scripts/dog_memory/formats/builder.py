@@ -59,7 +59,10 @@ def check_unpacked_size(size: int) -> None:
 
 
 def plain_text(data: bytes, encoding: str | None) -> str:
-    """With the same lines as the file, each ending in \\n."""
+    """With the same lines as the file, each ending in \\n.
+
+    `encoding` is tried only if the bytes are not Unicode.
+    """
     try:
         return with_plain_newlines(decode(data, encoding, prose=True).replace("\0", ""))
     except BinaryData as error:

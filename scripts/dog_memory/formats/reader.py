@@ -6,8 +6,8 @@ import os
 import stat
 from importlib import import_module
 
+from dog_memory.core.errors import DogError
 from dog_memory.formats.builder import (
-    NeedsPdfReader,
     Unreadable,
     check_text_size,
     check_unpacked_size,
@@ -16,12 +16,12 @@ from dog_memory.formats.builder import (
     without_pictures,
 )
 
-__all__ = ["NeedsPdfReader", "Unreadable"]  # beside what is defined here
-
-# Raise this when a file may read differently: after a change to a reader or to the redaction.
+# Raise this when a change to a reader or to the redaction gives other text for files that were
+# already read. A new format needs no raise.
 VERSION = 2
 
-# The extensions of each kind of document, and the function that turns its bytes into text.
+# The extensions of each kind of document, and the function that turns it into text. That takes the
+# bytes and the user's setting for the encoding, and raises `Unreadable` to have the file skipped.
 DOCUMENTS = {
     "docx docm dotx": "office.read_docx",
     "pptx pptm ppsx potx": "office.read_pptx",
@@ -63,6 +63,7 @@ UNSUPPORTED_EXTENSIONS = {
     "programs and fonts are not read": "exe dll so dylib o a class pyc wasm bin ttf otf woff woff2",
     "keys and credentials are never read": "pem p12 pfx jks kdbx gpg env",
 }
+READER_FAILED = "a bug in dog keeps it from being read"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 _TEXT, _TEXT_NAMES = frozenset(TEXT_EXTENSIONS.split()), frozenset(TEXT_NAMES.split())
@@ -124,6 +125,10 @@ def text_from_bytes(name: str, data: bytes, encoding: str | None = None) -> str:
         raise Unreadable("too large for the memory that is free; split it") from None
     except (ValueError, LookupError, ArithmeticError):
         raise damaged("it holds a value that its format does not allow") from None
+    except (DogError, OSError):
+        raise
+    except Exception as error:  # One file must not end the scan of all the others.
+        raise Unreadable(f"{READER_FAILED} ({type(error).__name__}); save it as text") from error
     for unseen in "\0\r\xad\u200b\u2060\ufeff":  # soft hyphens and the like would split a word
         text = text.replace(unseen, "")
     encoded = text.encode("utf-8", "replace")  # escapes in a document can spell lone surrogates

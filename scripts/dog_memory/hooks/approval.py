@@ -52,7 +52,7 @@ class DogCall:
         self.event, self.line, self.command = event, line, command
         self.argv = [word.value for word in command.words[1:]]
         self.is_saving = self.argv[:1] in (["save"], ["learn"])
-        self.seen, self.draft_path = "", ""  # What `_peek` has read, and from which file.
+        self.seen, self.draft_path = "", ""  # What `_read_input` has read, and from which file.
 
     def effect(self) -> str:
         try:
@@ -88,10 +88,10 @@ class DogCall:
         call = verbs.parse(self.argv)
         os.chdir(command.cwd)
         call.known_project = find_project(command.cwd, self.event.session_id)
-        call.peek, call.patience = self._peek, Patience(SECONDS_TO_ASK, SECONDS_TO_ASK)
+        call.read_input, call.patience = self._read_input, Patience(SECONDS_TO_ASK, SECONDS_TO_ASK)
         return call
 
-    def _peek(self, source: str) -> object:
+    def _read_input(self, source: str) -> object:
         from dog_memory.core import inbox
 
         command = self.command

@@ -9,7 +9,7 @@ from itertools import count, takewhile
 
 from dog_memory.core.jsonl import Record
 from dog_memory.core.text import counted, encode, fit, printable, shorten
-from dog_memory.formats.reader import Unreadable
+from dog_memory.formats.builder import Unreadable
 from dog_memory.kb.memories import is_stale, similar
 from dog_memory.kb.note import Note, json_size, read_note
 from dog_memory.store.bases import Base, registered

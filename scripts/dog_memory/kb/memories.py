@@ -30,7 +30,7 @@ from dog_memory.store.entry import (
     fingerprints_of,
     id_of,
     in_stored_order,
-    keys_that,
+    keys_with,
 )
 from dog_memory.store.freshness import fingerprint, fingerprints
 from dog_memory.store.memory import Memory
@@ -70,7 +70,7 @@ class Revision:
 
     def take(self, draft: Draft) -> Entry | None:
         """The entry that will be stored, if any."""
-        fields = {key: draft.fields[key] for key in keys_that(FROM_NOTES) if draft.fields.get(key)}
+        fields = {key: draft.fields[key] for key in keys_with(FROM_NOTES) if draft.fields.get(key)}
         new = entry_from(fields)
         twin = self._titled(new["title"]) if new else None
         old = self._with_id(draft.replaces) if draft.replaces else twin

@@ -21,7 +21,8 @@ from dog_memory.core.paths import cache_path, name_for, names_in
 from dog_memory.core.secrets import redact
 from dog_memory.core.text import decode, encode, printable
 from dog_memory.formats import reader
-from dog_memory.formats.reader import NeedsPdfReader, Unreadable, kind_of
+from dog_memory.formats.builder import NeedsPdfReader, Unreadable
+from dog_memory.formats.reader import kind_of
 from dog_memory.store.bases import Base
 from dog_memory.store.summaries import version_of
 

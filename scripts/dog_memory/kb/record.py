@@ -16,7 +16,7 @@ from dog_memory.core import clock, secrets
 from dog_memory.core.errors import DogError
 from dog_memory.core.jsonl import Record
 from dog_memory.core.text import excerpt, one_line, shorten
-from dog_memory.formats.reader import Unreadable
+from dog_memory.formats.builder import Unreadable
 from dog_memory.kb import runs
 from dog_memory.kb.batch import path_mark, waiting_paths
 from dog_memory.kb.fulltext import FullText

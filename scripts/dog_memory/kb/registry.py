@@ -20,7 +20,8 @@ from dog_memory.core.paths import (
     with_tilde,
 )
 from dog_memory.core.text import counted
-from dog_memory.formats.reader import Unreadable, read_bytes
+from dog_memory.formats.builder import Unreadable
+from dog_memory.formats.reader import read_bytes
 from dog_memory.kb.changes import Changes, gone_files
 from dog_memory.kb.fulltext import FullText
 from dog_memory.kb.memories import memories_of, remember_location

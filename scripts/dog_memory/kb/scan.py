@@ -16,6 +16,7 @@ from dog_memory.core.jsonl import Record
 from dog_memory.core.paths import knowledge_home, names_in, with_tilde
 from dog_memory.core.programs import find_program
 from dog_memory.formats import reader
+from dog_memory.formats.builder import Unreadable
 from dog_memory.kb import batch, note, registry, runs
 from dog_memory.kb.changes import Changes
 from dog_memory.kb.fulltext import FullText, Seen
@@ -223,7 +224,7 @@ def _read(text: FullText, path: str, stamp: str, before: Seen | None) -> Seen:
         if before and before.hash == note.content_hash(data):
             return before._replace(stamp=stamp)
         read = note.Note(text.base, path, stamp, data)
-    except reader.Unreadable as error:
+    except Unreadable as error:
         text.drop(path)
         known = ("", "") if data is None else (stamp, note.content_hash(data))
         return Seen(path, *known, str(error), "", 0, 0, 0)

@@ -32,8 +32,8 @@ _LISTED_CHARACTERS, _LISTED_LINES = 300, 6
 _MOST_UNCOUNTED, _MOST_NAMED, _ROOM = 10, 100, 25_000
 
 
-def stops(entry: Entry) -> list[str]:
-    """Its triggers in words. Their code is loaded only for an entry that has some."""
+def triggers_in_words(entry: Entry) -> list[str]:
+    """The code of triggers is loaded only for an entry that has some."""
     if not entry.get("triggers"):
         return []
     from dog_memory.triggers.trigger import in_words
@@ -43,7 +43,7 @@ def stops(entry: Entry) -> list[str]:
 
 def listed(number: int, found: Found) -> str:
     """One numbered item of a list, with a long body cut."""
-    entry, triggers = found.entry, stops(found.entry)
+    entry, triggers = found.entry, triggers_in_words(found.entry)
     is_dogs = found.source in ENTRIES
     about = label(found) if is_dogs else cut(f"{found.origin()} · {entry['path']}")
     lines = [line for line in printable(entry["body"]).split("\n") if line.strip()]
@@ -66,7 +66,7 @@ def in_full(found: Found) -> str:
         "Base": as_text(entry.get("base")),
         "Commit": entry["commit_sha"],
     }
-    lines = [dated(entry), label(found), *stops(entry)]
+    lines = [dated(entry), label(found), *triggers_in_words(entry)]
     lines += [f"{name}: {text}" for name, text in details.items() if text]
     return "\n".join([*map(one_line, lines + found.notices()), "", entry["body"]]).rstrip()
 
@@ -75,7 +75,7 @@ def quoted(entry: Entry) -> str:
     """The text of an entry and what it stops, for the user to approve."""
     from dog_memory.core.secrets import redact
 
-    texts = [redact(entry[key][:10_000])[0] for key in ("title", "body")] + stops(entry)
+    texts = [redact(entry[key][:10_000])[0] for key in ("title", "body")] + triggers_in_words(entry)
     return "\n".join(f"  {text}" for text in dict.fromkeys(excerpt(t, 600) for t in texts) if text)
 
 
@@ -110,7 +110,9 @@ def saved_line(savings: list[Saving]) -> str:
     said = []
     for each in savings:
         did = "Already saved" if each.is_repeat else "Updated" if each.old else "Saved"
-        said.append(" ".join([f"{did} {named(each.entry)}.", *stops(each.entry), *_undo(each)]))
+        said.append(
+            " ".join([f"{did} {named(each.entry)}.", *triggers_in_words(each.entry), *_undo(each)])
+        )
     return "dog: " + " · ".join([*fit(said, most=5, total=len(said)), *secret_notices(savings)])
 
 
@@ -152,7 +154,9 @@ def _report(saving: Saving) -> list[str]:
         lines.append("It is pinned: every session starts with it.")
     elif is_rule(entry):
         lines.append("It is a rule: every session starts with its title.")
-    lines += stops(entry) or (["It no longer stops anything."] if old and stops(old.entry) else [])
+    lines += triggers_in_words(entry) or (
+        ["It no longer stops anything."] if old and triggers_in_words(old.entry) else []
+    )
     lines += saving.replay.lines() if saving.replay else []
     lines += _undo(saving) if old else []
     related = (found.entry for found in saving.related)

@@ -17,17 +17,17 @@ from dog_memory.search.words import stem, terms
 from dog_memory.store import entry as entries
 from dog_memory.store.entry import (
     KNOWLEDGE,
+    NOT_INHERITED,
     PROJECT,
-    VERSIONED,
     Entry,
     Found,
     as_text,
-    keys_that,
+    keys_with,
     lesson_of,
 )
 from dog_memory.store.freshness import fingerprints, nearby_files
 
-_OPTIONAL = entries.keys_that(entries.OPTIONAL)
+_ADDABLE = entries.keys_with(entries.ADDABLE)
 _MAX_MENTIONED, _MAX_WORDS_TRIED, _MAX_GUESSED, _MAX_WALKED = 10, 200, 3, 2000
 _AROUND_A_PATH = str.maketrans(dict.fromkeys("`'\"()<>{},;=!?，。：；（）、“”", " "))
 _MAX_TAGS = 5
@@ -65,13 +65,13 @@ class Draft:
         if not isinstance(value, dict):
             raise DogError('it is not a JSON object. Write {"title": "…", "body": "…"}.')
         known = entries.with_known_keys(value).items()
-        given = {key: each for key, each in known if each is not None or key in _OPTIONAL}
+        given = {key: each for key, each in known if each is not None or key in _ADDABLE}
         check_size(given)
         self.replaces = as_text(given.pop("replaces", "")).strip()
         self.scope = as_text(given.pop("scope", "")).strip().lower()
         self.is_told_again = entries.is_true(given.pop("told_again", False))
         keeps_secrets = entries.is_true(given.pop("keep_secrets", False)) and may_keep_secrets
-        reported = keys_that(entries.REPORTED)
+        reported = keys_with(entries.REPORTED)
         self.given = {key: each for key, each in given.items() if key not in reported}
         self._check()
         flagged: list[str] = []
@@ -84,7 +84,7 @@ class Draft:
         given = self.given
         if self.scope not in ("", PROJECT, entries.GLOBAL):
             raise DogError(f'its scope is "{self.scope}". Use "project" or "global".')
-        for key in keys_that(entries.TEXT):
+        for key in keys_with(entries.TEXT):
             items = given[key] if isinstance(given.get(key), list) else [given.get(key)]
             if any(isinstance(item, (dict, list, bool)) for item in items):
                 raise DogError(f'its "{key}" is not text. Give a string, or a list of strings.')
@@ -124,7 +124,7 @@ class Completer:
     def entry_for(self, draft: Draft, old: Found | None, scope: str) -> Entry:
         """The entry for `draft`, which updates `old` if that is given."""
         fields = _updated(old, draft) if old else draft.fields
-        fields = {key: each for key, each in fields.items() if each or key not in _OPTIONAL}
+        fields = {key: each for key, each in fields.items() if each or key not in _ADDABLE}
         entry = entries.entry_from({"ts": self._now, "commit_sha": self._head, **fields})
         assert entry is not None
         entry["id"] = as_text(entry.get("id"))
@@ -172,7 +172,7 @@ def _updated(found: Found, draft: Draft) -> Record:
             draft.redacted.clear()
     else:
         old = old if draft.kept else redact_all(old, draft.redacted)
-    kept, fields = entries.without(VERSIONED, old), draft.fields
+    kept, fields = entries.without(NOT_INHERITED, old), draft.fields
     if kept.pop("files_guessed", False):
         kept["files"] = []
     title, body = as_text(fields.get("title")).strip(), as_text(fields.get("body", old["body"]))
@@ -183,13 +183,16 @@ def _updated(found: Found, draft: Draft) -> Record:
         dropped = set(terms(lesson_of(old))) - set(terms(lesson_of(kept)))
         for key in kept.keys() & {"tags", "cues"}:
             kept[key] = [each for each in kept[key] if dropped.isdisjoint(terms(each))]
-    stale = keys_that(VERSIONED) if fields.get("ts") == old["ts"] else ()
+    stale = keys_with(NOT_INHERITED) if fields.get("ts") == old["ts"] else ()
     given = {key: value for key, value in fields.items() if key not in ("title", "body", *stale)}
     return {**kept, **given, "id": found.id}
 
 
 def _is_corrected(old: Entry, title: str) -> bool:
-    """Whether the body only repeats the old title, and the new title says all of it otherwise."""
+    """Whether the body only repeats the old title, which the new `title` contradicts.
+
+    So it is with "Use port 3000" and "Use port 4000". The old body would then be wrong.
+    """
     from dog_memory.learnings.comparing import Stance, clash
 
     was, now = Stance(old), Stance({"title": title})

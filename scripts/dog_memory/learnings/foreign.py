@@ -26,7 +26,7 @@ from dog_memory.store.entry import (
     as_list,
     as_text,
     derive_id,
-    keys_that,
+    keys_with,
     without,
 )
 from dog_memory.store.memory import STORE_NAME
@@ -88,7 +88,7 @@ def _from_dog(value: Entry, written: str) -> Entry | str:
     if "retired" in entry:
         return "it is from a history: it was replaced or forgotten."
     if not ("commit_sha" in value and "body" in value):  # Another tool's keys may hold its text.
-        others = {key: each for key, each in entry.items() if key not in keys_that(SHARED)}
+        others = {key: each for key, each in entry.items() if key not in keys_with(SHARED)}
         entry["body"] = _with_other_text(entry["body"], others)
     return {**without(LOCAL, entry), "id": entries.id_of(entry), "ts": entry["ts"] or written}
 

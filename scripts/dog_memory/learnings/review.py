@@ -6,7 +6,7 @@ import re
 
 from dog_memory.core.text import counted, excerpt, fit
 from dog_memory.learnings.comparing import compare
-from dog_memory.learnings.display import cut, dated, label, stops
+from dog_memory.learnings.display import cut, dated, label, triggers_in_words
 from dog_memory.store import usage
 from dog_memory.store.entry import GLOBAL, MISSING, PROJECT, TEAM, Found, cited_files, is_rule
 from dog_memory.store.memory import Memory
@@ -54,7 +54,7 @@ class Review:
             if is_rule(found.entry) and not rules_fit:
                 self._add("rules_to_merge", [found])
         for found in sorted(own, key=self._promise, reverse=True):
-            is_judged = stops(found.entry) or found.entry.get("kind") == "fact"
+            is_judged = triggers_in_words(found.entry) or found.entry.get("kind") == "fact"
             if not is_judged and (not is_rule(found.entry) or any(self._promise(found))):
                 self._add("without_triggers", [found])
 
@@ -110,7 +110,7 @@ class Review:
             self._add("often_recalled", [found], f"Recalled {recalls:,} times.", recalls=recalls)
         if not found.entry.get("cues") and found.source != TEAM:
             self._add("without_cues", [found])
-        if self._times(usage.OVERRULED, found) and stops(found.entry):
+        if self._times(usage.OVERRULED, found) and triggers_in_words(found.entry):
             since = usage.counts(found.saved).get(found.id, {})  # An update may have mended it.
             held, overruled = since.get(usage.HELD, 0), since.get(usage.OVERRULED, 0)
             if overruled >= _FEWEST_OVERRULINGS and 2 * overruled > held:
@@ -133,6 +133,6 @@ def _as_text(entries: list[Found], remark: str) -> str:
             lines.append(f"  > {excerpt(entry['body'], 200)}")
         if files := cited_files(entry):
             lines.append(f"  Files: {excerpt(', '.join(files), 200)}")
-        lines += [f"  {cut(sentence)}" for sentence in stops(entry)[:3]]
+        lines += [f"  {cut(sentence)}" for sentence in triggers_in_words(entry)[:3]]
     lines.insert(0 if len(entries) > 1 else len(lines), excerpt(remark, 400))
     return "\n   ".join(filter(None, lines))

@@ -13,16 +13,16 @@ from dog_memory.learnings import display
 from dog_memory.learnings.draft import Completer, Draft, check_size
 from dog_memory.store.entries import Entries
 from dog_memory.store.entry import (
+    ADDABLE,
     GLOBAL,
     KNOWLEDGE,
-    OPTIONAL,
     PROJECT,
     TEAM,
     Entry,
     Found,
     derive_id,
     is_rule,
-    keys_that,
+    keys_with,
     lesson_of,
 )
 from dog_memory.store.memory import Memory, revising
@@ -236,7 +236,7 @@ def _mark_repeats(places: list[Entries], savings: list[Saving]) -> None:
 
 def _additions(entry: Entry, twin: Entry) -> Entry:
     """The keys by which `entry` would gain the pin and the optional keys of its twin."""
-    lacking = (key for key in ("pinned", *keys_that(OPTIONAL)) if not entry.get(key))
+    lacking = (key for key in ("pinned", *keys_with(ADDABLE)) if not entry.get(key))
     added = {key: twin[key] for key in lacking if twin.get(key)}
     if is_rule(twin) and not is_rule(entry):
         added["kind"] = twin["kind"]

@@ -28,7 +28,7 @@ from dog_memory.store.entry import (
     Entry,
     Found,
     is_rule,
-    keys_that,
+    keys_with,
 )
 from dog_memory.store.freshness import ABSENT
 from dog_memory.store.memory import Memory
@@ -130,7 +130,7 @@ def _check_destination(memory: Memory, entry_id: str) -> None:
 def _public_part(project: Project, found: Found) -> Entry:
     """Only keys that are known to be fit for others, with nothing of this machine in them."""
     entry, root, commit = found.entry, project.root, found.entry["commit_sha"]
-    public = {key: _portable(root, entry[key]) for key in keys_that(SHARED) if key in entry}
+    public = {key: _portable(root, entry[key]) for key in keys_with(SHARED) if key in entry}
     is_known = git.has_commit(root, commit) if found.source == GLOBAL else git.is_commit_id(commit)
     author = git.git(root, "var", "GIT_AUTHOR_IDENT") or git.git(root, "config", "user.name") or ""
     files = _repository_files(project, found)
@@ -147,7 +147,7 @@ def _public_part(project: Project, found: Found) -> Entry:
         "fingerprints": _public_fingerprints(root, files, entries.fingerprints_of(entry)),
         "author": author.partition(" <")[0],  # The address stays out.
     }
-    return {key: value for key, value in public.items() if value or key in keys_that(ALWAYS)}
+    return {key: value for key, value in public.items() if value or key in keys_with(ALWAYS)}
 
 
 def _public_fingerprints(root: str, files: list[str], prints: Entry) -> Entry:

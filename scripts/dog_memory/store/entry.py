@@ -42,35 +42,35 @@ def is_true(value: object) -> bool:
     return str(value).strip().lower() in ("true", "yes", "on", "1")
 
 
-# What can be said of a key. One of which nothing is said, or that is not in the table, may be set
+# The traits that a key may have. A key with no traits, or one that is not in the table, may be set
 # by a draft, and is stored, imported and trusted, but is not shared.
 ALWAYS = "is in every entry"
 TEXT = "must be a string, or a list of strings, in a draft"
 SHARED = "goes into the team's file"
 LOCAL = "is the user's to decide here, so is neither imported nor trusted from a teammate"
-VERSIONED = "describes one version, so an update does not inherit it"
-OPTIONAL = "is added by saving the same lesson again with it, and taken away by an empty value"
+NOT_INHERITED = "describes one version, so an update does not inherit it"
+ADDABLE = "is added, if absent, by saving the same lesson again, and removed by an empty value"
 FROM_NOTES = "may be set by the model that reads the user's notes"
 REPORTED = "is added by results or by history, so a draft that has it does not store it"
 
-# key: (how it is read, or None to leave it as it is; what can be said of it)
+# key: (the function that normalizes a stored value, or None to leave it as it is; its traits)
 KEYS: dict[str, tuple[Callable[[Any], object] | None, set[str]]] = {
-    "ts": (as_text, {ALWAYS, SHARED, VERSIONED}),
+    "ts": (as_text, {ALWAYS, SHARED, NOT_INHERITED}),
     "tags": (as_list, {ALWAYS, SHARED, TEXT, FROM_NOTES}),
     "title": (lambda value: as_text(value).strip(), {ALWAYS, SHARED, TEXT, FROM_NOTES}),
     "body": (as_text, {ALWAYS, SHARED, TEXT, FROM_NOTES}),
     "files": (as_list, {ALWAYS, SHARED, TEXT, FROM_NOTES}),
-    "commit_sha": (lambda value: as_text(value).strip(), {ALWAYS, SHARED, VERSIONED}),
+    "commit_sha": (lambda value: as_text(value).strip(), {ALWAYS, SHARED, NOT_INHERITED}),
     "id": (None, {SHARED}),
     "cues": (lambda value: as_list(value, ";"), {SHARED, TEXT, FROM_NOTES}),
-    "kind": (None, {SHARED, OPTIONAL}),
-    "triggers": (None, {SHARED, OPTIONAL}),
-    "fingerprints": (None, {SHARED, VERSIONED}),
+    "kind": (None, {SHARED, ADDABLE}),
+    "triggers": (None, {SHARED, ADDABLE}),
+    "fingerprints": (None, {SHARED, NOT_INHERITED}),
     "files_guessed": (None, set()),
     "author": (None, set()),
     "lost_files": (None, set()),
-    "branch": (None, {VERSIONED}),
-    "conflicts_with": (None, {LOCAL, VERSIONED}),
+    "branch": (None, {NOT_INHERITED}),
+    "conflicts_with": (None, {LOCAL, NOT_INHERITED}),
     "pinned": (is_true, {LOCAL}),
     "scope": (None, {LOCAL}),
     "replaces": (None, {LOCAL}),
@@ -90,13 +90,13 @@ KEYS: dict[str, tuple[Callable[[Any], object] | None, set[str]]] = {
 _READERS = [(key, read, ALWAYS in traits) for key, (read, traits) in KEYS.items() if read]
 
 
-def keys_that(trait: str) -> list[str]:
+def keys_with(trait: str) -> list[str]:
     return [key for key, (_, traits) in KEYS.items() if trait in traits]
 
 
 def without(trait: str, entry: Entry) -> Entry:
-    """A copy that lacks the keys of which `trait` is said, however they are spelled."""
-    unwanted = keys_that(trait)
+    """A copy that lacks the keys with this trait, however they are spelled."""
+    unwanted = keys_with(trait)
     return {key: value for key, value in entry.items() if key.strip().lower() not in unwanted}
 
 
@@ -116,7 +116,7 @@ def entry_from(value: Record | None) -> Entry | None:
 
 
 def in_stored_order(entry: Entry) -> Entry:
-    return {**dict.fromkeys(keys_that(ALWAYS)), **entry}
+    return {**dict.fromkeys(keys_with(ALWAYS)), **entry}
 
 
 def with_known_keys(value: Record) -> Record:

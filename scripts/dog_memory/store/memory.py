@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
     Sources = Sequence[str]
     Selections = dict[Selection, Any]  # Each with its `Entries` or `Summaries`.
-    Show = Callable[[list[Found]], list[Found]]  # Gives those that may be seen.
+    Visible = Callable[[list[Found]], list[Found]]  # Gives those that may be seen.
 
 STORE_NAME = "learnings.jsonl"
 MUTED = "muted.json"
@@ -169,7 +169,9 @@ class Memory:
         *,
         oldest_first: bool = False,
     ) -> Results:
-        def read(among: Selections, show: Show) -> Results:
+        """Without arguments, all the learnings that may be seen. A `limit` of -1 is no limit."""
+
+        def read(among: Selections, visible: Visible) -> Results:
             found: list[Found] = []
             total = 0
             for selection, place in among.items():
@@ -186,12 +188,12 @@ class Memory:
                 key=lambda each: (each.saved, written[each.place], each.row),
                 reverse=not oldest_first,
             )
-            return Results(show(found if limit < 0 else found[:limit]), total)
+            return Results(visible(found if limit < 0 else found[:limit]), total)
 
         return self._read(sources, wanted, read)
 
     def everything(self, sources: Sources = ENTRIES) -> list[Found]:
-        """Oldest first. It includes core memories whose base is no longer registered."""
+        """Learnings and core memories, oldest first, even if their base is no longer registered."""
         found = self.newest(sources=[each for each in sources if each != KNOWLEDGE]).found
         if KNOWLEDGE in sources and self.core.signature():
             core = self.core.newest(self.core.selection())
@@ -205,9 +207,9 @@ class Memory:
     ) -> list[Found]:
         """The entries behind the hits that `choose` finds in what may be seen, in their order."""
 
-        def read(among: Selections, show: Show) -> list[Found]:
+        def read(among: Selections, visible: Visible) -> list[Found]:
             hits = choose(list(among)) if among else []
-            return show(_found_at([(hit.selection, hit.row) for hit in hits], among))
+            return visible(_found_at([(hit.selection, hit.row) for hit in hits], among))
 
         return self._read(sources, None, read)
 
@@ -234,10 +236,10 @@ class Memory:
     def domains(self) -> dict[str, int]:
         """How many core memories have a title that starts with each "[Domain]"."""
 
-        def read(among: Selections, show: Show) -> dict[str, int]:
+        def read(among: Selections, visible: Visible) -> dict[str, int]:
             counts = [each for selection in among for each in self.core.domains(selection)]
             examples = self.core.at([row for _, _, row in counts]) if counts else {}
-            shown = {each.row for each in show(list(examples.values()))}
+            shown = {each.row for each in visible(list(examples.values()))}
             return {domain: count for domain, count, row in counts if row in shown}
 
         return self._read([KNOWLEDGE], None, read)
@@ -340,9 +342,12 @@ class Memory:
     # What may be seen
 
     def _read(
-        self, sources: Sources, wanted: Filter | None, action: Callable[[Selections, Show], Result]
+        self,
+        sources: Sources,
+        wanted: Filter | None,
+        action: Callable[[Selections, Visible], Result],
     ) -> Result:
-        """Run `action` on the rows that may be seen. It passes what it finds through `show`.
+        """Run `action` on the rows that may be seen. It passes what it finds through `visible`.
 
         Whether a note is left out takes a look at the note, so that is asked only of what is found.
         """
@@ -359,14 +364,14 @@ class Memory:
             asked.partial_tags = [t for t in asked.tags if not any(p.has_tag(t) for p in usable)]
             newly_hidden: list[Found] = []
 
-            def show(found: list[Found]) -> list[Found]:
+            def visible(found: list[Found]) -> list[Found]:
                 of_notes = (each for each in found if each.source in (KNOWLEDGE, SUMMARY))
                 newly_hidden.extend(each for each in of_notes if self._hides(each.entry))
                 return [each for each in found if each not in newly_hidden]
 
             for _ in range(_MOST_ROUNDS):
                 result = action(
-                    {self._among(p, asked, hidden.get(p, set())): p for p in usable}, show
+                    {self._among(p, asked, hidden.get(p, set())): p for p in usable}, visible
                 )
                 if not newly_hidden:
                     break
@@ -445,7 +450,7 @@ def _gone_from(places: Sequence[Entries]) -> set[str]:
     return {each for each in ids if not any(place.with_id(each) for place in places)}
 
 
-def _search(words: str, limit: int, counts: bool, among: Selections, show: Show) -> Results:
+def _search(words: str, limit: int, counts: bool, among: Selections, visible: Visible) -> Results:
     from dog_memory.search.query import Query
     from dog_memory.search.rank import rank
 
@@ -454,11 +459,13 @@ def _search(words: str, limit: int, counts: bool, among: Selections, show: Show)
     is_guess = query.is_all_corrections()
     if len(ranked) == limit and not is_guess and (query.documents > _ALWAYS_SCANNED or not counts):
         total = sum(count_at_least(selection, query) for selection in among if counts)
-        return Results(show(_found_at(ranked, among)), total, is_exact=False)
+        return Results(visible(_found_at(ranked, among)), total, is_exact=False)
     inside_words = [(each, row) for each in among for row in substring_rows(each, query)]
     matching = [(each, row) for each in among for row in each.holding(query.terms)]
     ordered = dict.fromkeys(inside_words + ranked if is_guess else ranked + inside_words)
-    return Results(show(_found_at(list(ordered)[:limit], among)), len({*inside_words, *matching}))
+    return Results(
+        visible(_found_at(list(ordered)[:limit], among)), len({*inside_words, *matching})
+    )
 
 
 def _found_at(rows: Sequence[tuple[Selection, int]], among: Selections) -> list[Found]:

@@ -17,8 +17,8 @@ from dog_memory.core import clock, jsonl
 from dog_memory.core.jsonl import Record
 from dog_memory.store.entries import FORGOTTEN, REPLACED
 from dog_memory.store.entry import (
+    NOT_INHERITED,
     REPORTED,
-    VERSIONED,
     as_text,
     cited_files,
     derive_id,
@@ -55,7 +55,7 @@ class StoredLine(NamedTuple):
 
     def content(self) -> str:
         """What the user gave it, without what dog noted or guessed."""
-        said = without(REPORTED, without(VERSIONED, self.value))
+        said = without(REPORTED, without(NOT_INHERITED, self.value))
         said |= {"id": "", "files": cited_files(self.value), "files_guessed": False}
         return json.dumps(said, sort_keys=True)
 
