@@ -7,7 +7,7 @@ import os
 import sqlite3
 from collections import namedtuple
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 
 from dog_memory.core.files import Lock, locked
 from dog_memory.core.jsonl import Record
@@ -122,8 +122,8 @@ class FullText:
             for hit in (each for each in hits if each.row in sections):
                 path, line, body = sections[hit.row]
                 best.setdefault(path, (hit, line, body))
-            allowed = sum(not self.base.leaves_out(path) for path in best)
-            if allowed >= limit or len(hits) < 2 * limit or len(best) > 500:
+            allowed = list(islice(filterfalse(self.base.leaves_out, best), limit))
+            if len(allowed) == limit or len(hits) < 2 * limit or len(best) > 500:
                 break
             others = f"SELECT row FROM sections WHERE path NOT IN ({','.join('?' * len(best))})"
             among = Selection(self.index, others, list(best))
@@ -165,7 +165,7 @@ def find_files(memory: Memory, words: str, limit: int) -> list[Record]:
             else:
                 record = next(iter(summaries.records_of(base, path)), {})
             if (base, path) in by_text:
-                line, snippet = _snippet(query, *by_text[base, path][1:])
+                line, snippet = _snippet(*by_text[base, path])
             else:
                 line = record.get("line", 1)
                 snippet = excerpt(record["summary"] or record["theme"], _SNIPPET)
@@ -198,18 +198,21 @@ def has_match(project: Project, words: str) -> bool:
         return False
 
 
-def _snippet(query: Query, first_line: int, text: str) -> tuple[int, str]:
+def _snippet(hit: Hit, first_line: int, text: str) -> tuple[int, str]:
     """The number of the line that answers best, and the text from there on."""
 
-    def worth(piece: str) -> tuple[float, bool]:
-        held = set(terms(piece))
-        found = (concept for concept in query.concepts if not held.isdisjoint(concept.weights))
+    def worth(held: list[str]) -> tuple[float, bool]:
+        found = (each for each in hit.query.concepts if not each.weights.keys().isdisjoint(held))
         return sum(concept.rarity for concept in found), bool(held)
 
-    lines = text.split("\n")
-    best = max(range(len(lines)), key=lambda number: worth(lines[number]))
+    lines, of_whole_text, worths = text.split("\n"), worth(hit.body), []
+    for line in lines:
+        worths.append(worth(terms(line)))
+        if worths[-1] == of_whole_text:  # No later line can do better.
+            break
+    best = worths.index(max(worths))
     line = one_line(lines[best])
     starts = range(0, max(len(line) - _SNIPPET // 2, 1), _SNIPPET // 2)
-    start = max(starts, key=lambda at: worth(line[at : at + _SNIPPET - 20]))
+    start = max(starts, key=lambda at: worth(terms(line[at : at + _SNIPPET - 20])))
     following = one_line(" ".join([line[start:], *lines[best + 1 : best + 6]]))
     return first_line + best, shorten(f"…{following}" if start else following, _SNIPPET)

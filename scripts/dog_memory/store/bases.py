@@ -62,7 +62,7 @@ _BEGINNINGS = {
     **dict.fromkeys((".obsidian-", ".obsidian."), "an editor's settings"),
     **dict.fromkeys((".trash-", "._"), "a backup or a bin"),
 }
-_OF_FILES = tuple(end for end in _REASONS if end[-1] != "/")
+_ENDS = tuple(_REASONS)
 
 
 class Base:
@@ -240,7 +240,7 @@ def _no_path() -> DogError:
 
 def fixed_reason(path: str, name: str, is_folder: bool) -> str:
     lowered = f"/{path.lower()}/" if is_folder else f"/{path.lower()}"
-    if not (is_folder or name.startswith((".", "~")) or lowered.endswith(_OF_FILES)):
+    if not (name.startswith((".", "~")) or lowered.endswith(_ENDS)):
         return ""
     by_name = (why for start, why in _BEGINNINGS.items() if name.lower().startswith(start))
     return next((why for end, why in _REASONS.items() if lowered.endswith(end)), next(by_name, ""))
