@@ -251,3 +251,14 @@ def test_a_session_clears_away_the_indexes_of_an_earlier_version(dog, home):
         (cache / name).touch()
     dog.hook("SessionStart", "--background")
     assert [path.name for path in cache.glob("*.v1.*")] == ["notes-1.v1.db"]
+
+
+@pytest.mark.parametrize("event", ["SessionStart", "SubagentStart", "UserPromptSubmit"])
+def test_codex_is_told_of_its_skill_and_gets_stored_text_as_it_was_saved(dog, event):
+    title = "Save wombat facts through /dog:learn (skill dog:learn)"
+    dog.save(title, "A wombat fact is saved once. " * 200, pinned=True)
+    prompt = "No, never save wombat facts twice"
+    answer = dog.hook(event, "--host", "codex", source="startup", prompt=prompt)
+    told = answer["hookSpecificOutput"]["additionalContext"]
+    assert title in told and "[more: the dog skill's show" in told
+    assert "/dog:" not in told.replace(title, "")

@@ -88,7 +88,7 @@ def recall(
     found = find(memory) if settings.recalls(kind) else []
     notes = select.to_give(memory, found, settings[f"recall.{kind}.items"], log.keys())
     room = settings[f"recall.{kind}.characters"] - render.FRAME_LENGTH - len(hint) - 1
-    texts = render.shared_out(notes, room)
+    texts = render.shared_out(notes, room, render.Commands(event.in_codex))
     claimed = log.claim(note.key for note in render.with_later(list(texts))) if texts else set()
     texts = {note: text for note, text in texts.items() if note.key in claimed}
     given = render.with_later(list(texts))
@@ -96,7 +96,7 @@ def recall(
         usage.note(usage.RECALLED, [note.found.id for note in given])
     context = "\n".join(filter(None, [render.framed(list(texts.values())), hint]))
     notice = render.notice_for(given) if given and settings["recall.notices"] else ""
-    return event.with_context(render.for_host(context, event.in_codex), notice)
+    return event.with_context(context, notice)
 
 
 def _hint(event: Event, memory: Memory, prompt: str, settings: Settings) -> str:
@@ -107,10 +107,11 @@ def _hint(event: Event, memory: Memory, prompt: str, settings: Settings) -> str:
         return ""
     saves = bool(settings["corrections.save"])
     repeated_id, repeated = select.repeated_by(memory, prompt)
+    hint = render.hint(saves, repeated, render.Commands(event.in_codex))
     if repeated and ConversationLog(event, "told").claim([repeated_id]):
         usage.note(usage.TOLD_AGAIN, [repeated_id])
-        return render.hint(saves, repeated) if settings["correction_hints"] else ""
+        return hint if settings["correction_hints"] else ""
     log = ConversationLog(event, "hints")
     given = len(log.keys())
     is_due = given < settings["correction_hints"] and log.claim([str(given)])
-    return render.hint(saves, repeated) if is_due else ""
+    return hint if is_due else ""

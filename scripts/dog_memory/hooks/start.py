@@ -46,22 +46,22 @@ def on_session_start(event: Event) -> Answer:
     if event.text("source") != "resume":
         log.clear()
     if settings.recalls("session_start"):
-        brief = brief_for(memory, settings)
+        commands = render.Commands(event.in_codex)
+        brief = brief_for(memory, settings, commands)
         if text := brief.text(known=log.keys()):
             log.claim(brief.keys())
             context.append(text)
             notices.append(brief.notice() if settings["recall.notices"] else "")
         if brief.rules_left_out and event.text("source") != "compact":
             rules = counted(brief.rules_left_out, "rule")
-            notices.append(f"dog had no room for {rules}. To merge some: /dog:memory review")
+            notices.append(f"dog had no room for {rules}. To merge some: {commands.review}")
     # The skill's description says to save a correction at once, and is loaded whatever is set.
     may_offer = settings["correction_hints"] and settings["recall.enabled"]
     if not (may_offer and settings["corrections.save"]) and log.claim(["saving"]):
         context.append(render.ONLY_OFFER if may_offer else render.ONLY_WHEN_ASKED)
     if event.text("source") == "startup" and not memory.folders and not event.in_codex:
         notices.append(_offer(memory.project) if settings["recall.enabled"] else "")
-    told = (render.for_host("\n".join(filter(None, x)), event.in_codex) for x in (context, notices))
-    return event.with_context(*told)
+    return event.with_context("\n".join(context), "\n".join(filter(None, notices)))
 
 
 def introduce_skill(event: Event) -> Answer:
@@ -122,10 +122,11 @@ def on_subagent_start(event: Event) -> Answer:
     settings = Settings()
     if not settings.recalls("session_start"):
         return {}
-    brief = Brief(event.memory(), settings["recall.session_start.characters"])
+    characters = settings["recall.session_start.characters"]
+    brief = Brief(event.memory(), characters, render.Commands(event.in_codex))
     if text := brief.text():
         ConversationLog(event).claim(brief.keys())
-    return event.with_context(render.for_host(text, event.in_codex))
+    return event.with_context(text)
 
 
 def on_task(event: Event) -> Answer:

@@ -21,16 +21,20 @@ _LATER = "\n  Saved later on this subject: "
 _FRAMES = ("dog-memory", "system-reminder")
 _CLIENT_TAGS = ("system>", "function-calls>", "function-results>", "tool-use>", "tool-result>")
 
-SEARCHING = "/dog:learnings WORDS (skill dog:learnings)"
-_SAVING = "/dog:learn (skill dog:learn)"
-_IN_CODEX = {
-    SEARCHING: "the dog skill's search",
-    _SAVING: "the dog skill",
-    "[more: /dog:memory show": "[more: the dog skill's show",
-    "some: /dog:memory review": "some, ask for a review of dog's memory.",
-}
 ONLY_OFFER = "dog: by the user's setting, do not save a correction unasked. Offer to, in one line."
 ONLY_WHEN_ASKED = "dog: by the user's setting, save a correction only when asked, and do not offer."
+
+
+class Commands:
+    """What to run, as the client names it. Codex has no slash commands."""
+
+    def __init__(self, in_codex: bool = False) -> None:
+        self.search = "/dog:learnings WORDS (skill dog:learnings)"
+        self.save = "/dog:learn (skill dog:learn)"
+        self.show, self.review = "/dog:memory show", "/dog:memory review"
+        if in_codex:
+            self.search, self.save = "the dog skill's search", "the dog skill"
+            self.show, self.review = "the dog skill's show", "ask for a review of dog's memory."
 
 
 class Item:
@@ -54,7 +58,7 @@ class Item:
         later = _LATER + self.later.line(limit).removeprefix("- ") if self.later else ""
         return f"- {self._labelled(limit)}{later}"
 
-    def text(self, room: int) -> str:
+    def text(self, room: int, commands: Commands) -> str:
         """The note in `room` characters at most, its body cut to fit; "" if it cannot be."""
         found, entry = self.found, self.found.entry
         is_team = found.source == TEAM  # Its own date may lie in the future.
@@ -64,7 +68,7 @@ class Item:
         indent = "\n  > " if is_team else "\n  "
         ending = "".join(indent + self._as_shown(each) for each in notices)
         if self.later:
-            later = self.later.text(room // 2) or self.later.line()
+            later = self.later.text(room // 2, commands) or self.later.line()
             ending += _LATER + later.removeprefix("- ")
         lines = self._as_shown(printable(entry["body"])).split("\n")
         body = "".join(indent + line.rstrip() for line in lines if line.strip())
@@ -73,7 +77,7 @@ class Item:
         left = room - len(heading) - len(ending)
         if len(body) <= left:
             return heading + body + ending
-        pointer = "" if found.source == SUMMARY else f" [more: /dog:memory show {found.id}]"
+        pointer = "" if found.source == SUMMARY else f" [more: {commands.show} {found.id}]"
         if left - len(pointer) < _LEAST_BODY:
             return ""
         return heading + shorten(body, left - len(pointer)) + pointer + ending
@@ -99,14 +103,16 @@ def with_later(items: Sequence[Item]) -> list[Item]:
     return [each for item in items for each in (item, item.later) if each]
 
 
-def shared_out(items: Sequence[Item], room: int, longest: int = 10_000) -> dict[Item, str]:
+def shared_out(
+    items: Sequence[Item], room: int, commands: Commands, longest: int = 10_000
+) -> dict[Item, str]:
     """The text of as many `items` as fit. Short ones are whole, and long ones share the rest."""
-    lengths = {item: len(item.text(longest)) for item in items}
+    lengths = {item: len(item.text(longest, commands)) for item in items}
     for count in range(len(items), 0, -1):
         texts = {}
         left = room
         for done, item in enumerate(sorted(items[:count], key=lengths.__getitem__)):
-            texts[item] = item.text(min(left // (count - done) - 1, longest))
+            texts[item] = item.text(min(left // (count - done) - 1, longest), commands)
             if not texts[item]:
                 break
             left -= len(texts[item]) + 1
@@ -143,22 +149,16 @@ def _is_a_frames_tag(following: str) -> bool:
     return is_enough and is_within and not inside.isascii()
 
 
-def hint(saves: bool, repeated: str) -> str:
+def hint(saves: bool, repeated: str, commands: Commands) -> str:
     """What the model is told with a correction. `repeated` names what it repeats, if anything."""
     opening, action = "this prompt may hold a correction that will last. If so", "save it"
     if repeated:
         opening = f"the user may be repeating {repeated}, which then did not work. If so"
         action = 'strengthen it with a trigger or with kind "rule"'
+    through = f"through {commands.save}"
     if saves:
-        return f"dog: {opening}, {action} now, without asking, through {_SAVING}, and go on."
-    return f"dog: {opening}, offer in one line to {action} through {_SAVING} when the task is done."
-
-
-def for_host(text: str, in_codex: bool) -> str:
-    """Codex has no slash commands."""
-    for usual, other in _IN_CODEX.items() if in_codex else ():
-        text = text.replace(usual, other)
-    return text
+        return f"dog: {opening}, {action} now, without asking, {through}, and go on."
+    return f"dog: {opening}, offer in one line to {action} {through} when the task is done."
 
 
 def notice_for(items: Sequence[Item]) -> str:
