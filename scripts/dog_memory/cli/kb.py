@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -78,7 +77,6 @@ STATUS_USAGE = "dog kb status [--base PATH] [--json]\n\nShows the bases and thei
 def run_scan(call: Call) -> None:
     from dog_memory.kb.scan import Scan, ScanOptions
 
-    gc.set_threshold(50_000)  # A scan keeps a record of every file, and makes few cycles.
     options = ScanOptions(
         pull=not call.has("--no-pull"),
         only=call.values("--only"),

@@ -31,10 +31,8 @@ _WORDS_OF_AN_ORDER = frozenset(
     "always avoid don't every instead must never no not only prefer should".split()
 )
 _LONGEST_ORDER = 120
-_UNACCENTED = {
-    **dict.fromkeys(range(0x300, 0x370)),
-    **dict(zip(map(ord, "øØłŁđĐıæÆœŒ’"), [*"oOlLdDi", "ae", "AE", "oe", "OE", "'"])),
-}
+_UNACCENTED = dict(zip("øØłŁđĐıæÆœŒ’", [*"oOlLdDi", "ae", "AE", "oe", "OE", "'"]))
+_ACCENT = f"[\u0300-\u036f{''.join(_UNACCENTED)}]"
 # Scripts that put no spaces between words.
 _UNSPACED = (
     *((0x4E00, 0x9FFF), (0x3400, 0x4DBF), (0x20000, 0x323AF)),  # Han
@@ -82,8 +80,9 @@ def is_unspaced(character: str) -> bool:
 def _without_accents(text: str) -> str:
     if text.isascii():
         return text
-    text = text.encode("utf-8", "replace").decode()
-    return normalized("NFC", normalized("NFKD", text).translate(_UNACCENTED))
+    text = normalized("NFKD", text.encode("utf-8", "replace").decode())
+    text = _compiled(_ACCENT).sub(lambda found: _UNACCENTED.get(found[0], ""), text)
+    return normalized("NFC", text)
 
 
 def _chunk_words(chunk: str) -> list[tuple[str, str]]:

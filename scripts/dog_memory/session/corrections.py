@@ -475,7 +475,8 @@ class Sentence:
         return not phrases.isdisjoint(self.phrases)
 
     def shows(self, sign: Sign) -> bool:
-        return all(map(self.has, sign.needs)) and not self.has(sign.unless)
+        lacks = self.phrases.isdisjoint
+        return not any(map(lacks, sign.needs)) and lacks(sign.unless)
 
 
 def _runs(words: list[str], start: int) -> list[str]:

@@ -8,7 +8,6 @@ from functools import cache
 
 from dog_memory.core import jsonl
 from dog_memory.core.errors import DogError, in_claude_code, in_client
-from dog_memory.core.git import git
 from dog_memory.core.jsonl import Record
 from dog_memory.core.paths import (
     first_bytes,
@@ -62,7 +61,7 @@ _BEGINNINGS = {
     **dict.fromkeys((".obsidian-", ".obsidian."), "an editor's settings"),
     **dict.fromkeys((".trash-", "._"), "a backup or a bin"),
 }
-_ENDS = tuple(_REASONS)
+_ENDS_OF_NAMES = tuple(filter(None, (end.rpartition("/")[2] for end in _REASONS)))
 
 
 class Base:
@@ -106,6 +105,8 @@ class Base:
         return BY_GIT if is_ignored and not self._is_tracked(path) else ""
 
     def _is_tracked(self, path: str) -> bool:
+        from dog_memory.core.git import git
+
         folder, name = os.path.split(normalized("NFC", self.file(path)))
         if folder not in self._tracked:
             listed = is_path(path) and git(os.path.dirname(self.file(path)), "ls-files", "-z")
@@ -239,9 +240,9 @@ def _no_path() -> DogError:
 
 
 def fixed_reason(path: str, name: str, is_folder: bool) -> str:
-    lowered = f"/{path.lower()}/" if is_folder else f"/{path.lower()}"
-    if not (name.startswith((".", "~")) or lowered.endswith(_ENDS)):
+    if not (is_folder or name[:1] in ".~" or name.lower().endswith(_ENDS_OF_NAMES)):
         return ""
+    lowered = f"/{path.lower()}/" if is_folder else f"/{path.lower()}"
     by_name = (why for start, why in _BEGINNINGS.items() if name.lower().startswith(start))
     return next((why for end, why in _REASONS.items() if lowered.endswith(end)), next(by_name, ""))
 
