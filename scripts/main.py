@@ -16,8 +16,8 @@ try:
 except ImportError:
     sys.exit(1)
 
-# Isolated mode leaves the script's own folder off the path.
-sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
+# Isolated mode leaves this folder off the path. At its end, it does not slow every other import.
+sys.path.append(os.path.dirname(os.path.abspath(__file__)))
 
 from dog_memory.cli.main import main  # noqa: E402
 

@@ -12,7 +12,6 @@ from dog_memory.core.project import Project, session_start_path
 from dog_memory.core.settings import Settings
 from dog_memory.core.text import counted
 from dog_memory.hooks.event import Answer, ConversationLog, Event
-from dog_memory.hooks.recall import recall
 from dog_memory.recall import render, select
 from dog_memory.recall.brief import Brief, brief_for
 from dog_memory.store import folders
@@ -131,6 +130,8 @@ def on_subagent_start(event: Event) -> Answer:
 
 def on_task(event: Event) -> Answer:
     """Nothing tells apart subagents of one kind that start together, so they share what waits."""
+    from dog_memory.hooks.recall import recall
+
     log = _tasks_of(event, event.text("agent_type"))
     tasks: list[list[str]] = []
     started = 0

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sqlite3
 from collections import namedtuple
@@ -96,6 +95,7 @@ class FullText:
 
     def compared_with_older_index(self) -> Iterator[tuple[str, str, bool]]:
         """Each file that it holds: its path, its hash, and whether it has the same lines here."""
+        import contextlib
 
         def lines(db: sqlite3.Connection, path: str) -> list[str]:
             found = db.execute("SELECT text FROM sections WHERE path = ? ORDER BY row", [path])

@@ -15,7 +15,6 @@ import re
 import time
 from collections.abc import Iterable
 
-from dog_memory.core import git
 from dog_memory.core.files import locked
 from dog_memory.core.jsonl import (
     Record,
@@ -179,8 +178,10 @@ def _is_checkout(checkout: Claim, project: Project, remotes: list[str]) -> bool:
         # With no commit to go by, a repository made anew is told from the old by its file times.
         was_git = any(name.startswith(".git" + os.sep) for name in object_at(checkout, "marks"))
         return is_here and not remotes_differ and (not was_git or _has_a_mark(checkout, root))
+    from dog_memory.core.git import has_commit
+
     is_likely = project.is_git and _is_alike(checkout, project)
-    return is_likely and git.has_commit(project.root, str(checkout["commit"]))
+    return is_likely and has_commit(project.root, str(checkout["commit"]))
 
 
 def _is_alike(checkout: Claim, project: Project) -> bool:
@@ -207,6 +208,8 @@ def _renew_claim(folder: str, remotes: list[str], project: Project | None = None
 
 
 def _with_checkout(claim: Claim, project: Project) -> Claim:
+    from dog_memory.core import git
+
     root = project.main_root
     others = [each for each in _checkouts(claim) if each["path"] != root]
     noted = next((each for each in _checkouts(claim) if each["path"] == root), {})
