@@ -45,15 +45,14 @@ def on_session_start(event: Event) -> Answer:
     if event.text("source") != "resume":
         log.clear()
     if settings.recalls("session_start"):
-        commands = render.Commands(event.in_codex)
-        brief = brief_for(memory, settings, commands)
+        brief = brief_for(memory, settings, event.in_codex)
         if text := brief.text(known=log.keys()):
             log.claim(brief.keys())
             context.append(text)
             notices.append(brief.notice() if settings["recall.notices"] else "")
         if brief.rules_left_out and event.text("source") != "compact":
             rules = counted(brief.rules_left_out, "rule")
-            notices.append(f"dog had no room for {rules}. To merge some: {commands.review}")
+            notices.append(f"dog had no room for {rules}. To merge some: {brief.commands.review}")
     # The skill's description says to save a correction at once, and is loaded whatever is set.
     may_offer = settings["correction_hints"] and settings["recall.enabled"]
     if not (may_offer and settings["corrections.save"]) and log.claim(["saving"]):
@@ -121,8 +120,7 @@ def on_subagent_start(event: Event) -> Answer:
     settings = Settings()
     if not settings.recalls("session_start"):
         return {}
-    characters = settings["recall.session_start.characters"]
-    brief = Brief(event.memory(), characters, render.Commands(event.in_codex))
+    brief = Brief(event.memory(), settings, event.in_codex)
     if text := brief.text():
         ConversationLog(event).claim(brief.keys())
     return event.with_context(text)

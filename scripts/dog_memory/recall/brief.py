@@ -27,15 +27,15 @@ _NEWEST, _MOST_CHANGING, _MOST_USED = 3, 5, 10
 _SHORTEST_LINE, _USUAL_LINE = 12, 40
 _GIT_STATUS_SECONDS = 0.3
 _LEFT_OUT = "{:,} more not shown. "
-_LOOK_FURTHER = "For a title's full text, or to look further: {}."
 _SEARCH_NOTES = "\nIf the user's own notes may answer a question, search them all: add --kb."
 
 
 class Brief:
     """Holds the pins and rules. `add_index` fills the rest of its room."""
 
-    def __init__(self, memory: Memory, characters: int, commands: Commands) -> None:
-        self.memory, self._commands = memory, commands
+    def __init__(self, memory: Memory, settings: Settings, in_codex: bool = False) -> None:
+        self.memory = memory
+        self.commands = Commands(in_codex)
         self.overview = ""
         self.total = 0
         # For each heading, its texts by their keys. A title alone has another key than its entry,
@@ -44,9 +44,9 @@ class Brief:
             heading: {} for heading in (PINS, OWN_RULES, TEAM_RULES, CHANGING, NEWEST, OTHERS)
         }
         self._listed: dict[str, Found] = {}
-        self._footer = _LOOK_FURTHER.format(commands.search) + (
-            _SEARCH_NOTES if memory.bases else ""
-        )
+        self._footer = f"For a title's full text, or to look further: {self.commands.search}."
+        self._footer += _SEARCH_NOTES if memory.bases else ""
+        characters = settings["recall.session_start.characters"]
         self._room = characters - render.FRAME_LENGTH - len(_LEFT_OUT + self._footer) - 4
 
         # The oldest come first, so that saving a rule never pushes out an earlier one.
@@ -139,7 +139,7 @@ class Brief:
         """In full, as far as `room` allows."""
         self.memory.check([item.found for item in items])
         room = min(room, self._room) - len(heading) - 1
-        for item, text in render.shared_out(items, room, self._commands, longest).items():
+        for item, text in render.shared_out(items, room, self.commands, longest).items():
             self._add(heading, item, item.key, text)
 
     def _list(self, heading: str, items: list[Item], longest: int, room: float = ANY) -> None:
@@ -168,24 +168,22 @@ def _length(heading: str, texts: Iterable[str]) -> int:
     return sum(len(text) + 1 for text in (heading, *texts))
 
 
-def brief_for(memory: Memory, settings: Settings, commands: Commands) -> Brief:
+def brief_for(memory: Memory, settings: Settings, in_codex: bool = False) -> Brief:
     changed_files: Callable[[], list[str]] = list
     if memory.project.is_git and memory.cites_files():  # git works while the memory is read.
         changed_files = git.start_listing_changes(memory.project.root, _GIT_STATUS_SECONDS)
-    brief = Brief(memory, settings["recall.session_start.characters"], commands)
+    brief = Brief(memory, settings, in_codex)
     brief.add_index(changed_files)
     return brief
 
 
 def rules_left_out(memory: Memory) -> int:
-    return Brief(memory, Settings()["recall.session_start.characters"], Commands()).rules_left_out
+    return Brief(memory, Settings()).rules_left_out
 
 
 def brief_text(memory: Memory, settings: Settings) -> str:
     """What a new session would be told."""
-    return (
-        brief_for(memory, settings, Commands()).text() if settings.recalls("session_start") else ""
-    )
+    return brief_for(memory, settings).text() if settings.recalls("session_start") else ""
 
 
 def _overview(memory: Memory, characters: int) -> str:

@@ -28,7 +28,7 @@ ONLY_WHEN_ASKED = "dog: by the user's setting, save a correction only when asked
 class Commands:
     """What to run, as the client names it. Codex has no slash commands."""
 
-    def __init__(self, in_codex: bool = False) -> None:
+    def __init__(self, in_codex: bool) -> None:
         self.search = "/dog:learnings WORDS (skill dog:learnings)"
         self.save = "/dog:learn (skill dog:learn)"
         self.show, self.review = "/dog:memory show", "/dog:memory review"

@@ -178,10 +178,11 @@ def _is_checkout(checkout: Claim, project: Project, remotes: list[str]) -> bool:
         # With no commit to go by, a repository made anew is told from the old by its file times.
         was_git = any(name.startswith(".git" + os.sep) for name in object_at(checkout, "marks"))
         return is_here and not remotes_differ and (not was_git or _has_a_mark(checkout, root))
+    if not (project.is_git and _is_alike(checkout, project)):
+        return False
     from dog_memory.core.git import has_commit
 
-    is_likely = project.is_git and _is_alike(checkout, project)
-    return is_likely and has_commit(project.root, str(checkout["commit"]))
+    return has_commit(project.root, str(checkout["commit"]))
 
 
 def _is_alike(checkout: Claim, project: Project) -> bool:
